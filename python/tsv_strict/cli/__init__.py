@@ -1,0 +1,1 @@
+"""The `tsv-strict` command."""
