@@ -1,0 +1,44 @@
+"""Convert one TSV file with plain SQL, and show its schema and both sizes. `make demo` runs this.
+
+variants.tsv, the default input, is made up. It has what trips a guesser: sample ids with leading zeros,
+an X among the chromosomes, a 0.5 under 499 whole depths, and one NA in `info`.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import duckdb
+
+import tsv_strict
+
+DESCRIBE = "DESCRIBE SELECT * FROM read_tsv_strict($source)"
+# A sort key that the table lacks is skipped, so this suits any file.
+COPY = """COPY (FROM read_tsv_strict($source)) TO $target
+  (FORMAT tsv_strict_parquet, SORT_KEY ['chrom', 'pos'], NORMALIZE_EMPTY true,
+   COMPRESSION zstd, COMPRESSION_LEVEL 9, ROW_GROUP_SIZE 50000)"""
+
+
+def demo(source: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    target = folder / f"{source.stem}.parquet"
+    with tsv_strict.connect() as connection:
+        print(f"\n{DESCRIBE};\n")
+        for name, column_type, *_ in connection.execute(DESCRIBE, {"source": str(source)}).fetchall():
+            print(f"  {column_type:<8} {name}")
+        print(f"\n{COPY};\n")
+        [(rows,)] = connection.execute(COPY, {"source": str(source), "target": str(target)}).fetchall()
+    print(f"  {rows:>13,} rows")
+    for path in (source, target):
+        print(f"  {path.stat().st_size:>13,} bytes  {path}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Convert one TSV file, and show its schema and both sizes.")
+    parser.add_argument("source", type=Path)
+    parser.add_argument("folder", type=Path, help="where to write the Parquet file")
+    arguments = parser.parse_args()
+    try:
+        demo(arguments.source.expanduser(), arguments.folder)
+    except duckdb.Error as error:
+        sys.exit(str(error))
