@@ -1,0 +1,123 @@
+//! File to file: the reader's batches go straight to the writer, typed once.
+
+use std::{collections::HashMap, ops::Range, path::Path, sync::Arc};
+
+use arrow_array::RecordBatch;
+use arrow_schema::Schema;
+
+use crate::{
+    error::{Error, Result},
+    infer::Typing,
+    runtime::{Host, Resources, Workers},
+    tsv::{ReadOptions, Scan, Table},
+    wording::Note,
+    write::{Arrival, Plan, Typer, WriteOptions, Writer},
+};
+
+#[derive(Clone)]
+pub struct Conversion {
+    pub inputs: Vec<String>,
+    /// A file, or with a last `/` a folder that gets a file for each input.
+    pub target: String,
+    pub read: ReadOptions,
+    pub write: WriteOptions,
+}
+
+/// One file written.
+#[derive(Debug)]
+pub struct Summary {
+    pub file: String,
+    pub rows: u64,
+    pub columns: usize,
+    pub in_bytes: u64,
+    pub out_bytes: u64,
+    pub notes: Vec<Note>,
+}
+
+impl Conversion {
+    /// `progress` is told the share of the rows that has been read.
+    pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<Summary>> {
+        let inputs = crate::tsv::expand(host, &self.inputs)?;
+        let outputs = self.outputs(host, &inputs)?;
+        let table = Arc::new(Table::survey(host, &self.inputs, self.read.clone(), resources)?);
+        if !table.inputs().map(|(path, ..)| path).eq(&inputs) {
+            return Err(Error::invalid("the list of input files changed while it was read"));
+        }
+        let picks = table.all_columns();
+        let arrivals = table.schema(&picks).fields().iter().map(|field| Arrival::Typed((**field).clone())).collect();
+        let plan = Arc::new(Plan::new(table.names(), arrivals, Typing::default(), self.write.clone())?);
+        let typer = Arc::new(Typer::new(plan.clone()));
+        let workers = Arc::new(Workers::new(resources.threads));
+        let mut scan = Scan::new(&table, &picks, resources, workers.clone());
+        let sizes: Vec<u64> = table.inputs().map(|(_, size, _)| size).collect();
+        let (total_rows, mut rows_read) = (table.rows(), 0);
+
+        let (mut drafts, mut summaries) = (Vec::new(), Vec::new());
+        for (files, path) in outputs {
+            let mut writer = Writer::create(host, &path, typer.clone(), resources, workers.clone())?;
+            scan.seek(&table.of_files(files.clone()));
+            while let Some(batch) = scan.next(host)? {
+                rows_read += batch.num_rows();
+                writer.push(host, if self.write.csv_copy.is_some() { doubled(&batch)? } else { batch })?;
+                progress(rows_read as f64 / total_rows as f64);
+            }
+            let written = writer.finish(host)?;
+            summaries.push(Summary {
+                file: path,
+                rows: written.rows,
+                columns: picks.len(),
+                in_bytes: sizes[files.clone()].iter().sum(),
+                out_bytes: written.parquet.size,
+                notes: table.notes_on(files).chain(&plan.notes).cloned().collect(),
+            });
+            drafts.push(written);
+        }
+        // No file gets its name until all are whole.
+        host.check_interrupt()?;
+        drafts.into_iter().try_for_each(|written| written.publish(host))?;
+        Ok(summaries)
+    }
+
+    /// Which inputs go to which file.
+    fn outputs(&self, host: &dyn Host, inputs: &[String]) -> Result<Vec<(Range<usize>, String)>> {
+        let mut outputs = vec![(0..inputs.len(), self.target.clone())];
+        if self.target.ends_with(std::path::is_separator) {
+            let output =
+                |(at, input): (usize, &String)| (at..at + 1, format!("{}{}.parquet", self.target, stem(input)));
+            outputs = inputs.iter().enumerate().map(output).collect();
+        }
+        if outputs.len() > 1 && self.write.csv_copy.is_some() {
+            return Err(Error::invalid("csv_copy is for one file only, and the target is a folder"));
+        }
+        let sources: HashMap<String, &String> = inputs.iter().map(|input| (host.identity(input), input)).collect();
+        let mut writers: HashMap<String, &str> = HashMap::new();
+        let parquet_files =
+            outputs.iter().map(|(files, path)| (inputs.get(files.start).map_or("", String::as_str), path));
+        for (writer, path) in parquet_files.chain(self.write.csv_copy.iter().map(|path| ("csv_copy", path))) {
+            let identity = host.identity(path);
+            if let Some(input) = sources.get(&identity) {
+                return Err(Error::Invalid(format!("writing {path} would overwrite the input {input}")));
+            }
+            if let Some(other) = writers.insert(identity, writer) {
+                return Err(Error::Invalid(format!("{other} and {writer} would both be written to {path}")));
+            }
+        }
+        Ok(outputs)
+    }
+}
+
+/// The name of a file without its folder, its extension, and a last `.gz` or the like.
+fn stem(path: &str) -> String {
+    let path = Path::new(path);
+    let is_compressed =
+        ["gz", "bgz", "zst"].iter().any(|known| path.extension().is_some_and(|ours| ours.eq_ignore_ascii_case(known)));
+    let name = if is_compressed { path.with_extension("") } else { path.to_owned() };
+    name.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The columns once for the Parquet file and once for the CSV copy.
+fn doubled(batch: &RecordBatch) -> Result<RecordBatch> {
+    let fields = batch.schema_ref().fields();
+    let schema = Schema::new([&fields[..], &fields[..]].concat());
+    Ok(RecordBatch::try_new(Arc::new(schema), [batch.columns(), batch.columns()].concat())?)
+}

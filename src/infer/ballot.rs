@@ -1,0 +1,98 @@
+//! How cells make a column's type.
+
+use super::{
+    Cells, Kinds, NumberFormat,
+    quick::{self, Window},
+};
+use crate::wording::shown;
+
+/// What the cells so far say about a column.
+#[derive(Clone, Debug, Default)]
+pub struct Ballot {
+    pub kinds: Kinds,
+    pub blame: Option<Box<Blame>>,
+}
+
+/// The cell that made a column text.
+#[derive(Clone, Debug)]
+pub struct Blame {
+    /// Its row among the cells that voted. Callers make it a line or a row of the whole table.
+    pub place: u64,
+    /// As a message shows it.
+    pub cell: String,
+    /// Whether the column looks like numbers or booleans otherwise, so that the cell is worth a note.
+    pub is_surprising: bool,
+}
+
+impl Ballot {
+    /// Adds `cells` to the kinds seen before, and stops at the first that makes the column text.
+    pub fn cast(before: Kinds, cells: Cells<'_>, format: NumberFormat) -> Self {
+        if before == Kinds::TEXT {
+            return Self { kinds: before, blame: None };
+        }
+        format.respelled(cells, |plain| match first_text(before, plain) {
+            (kinds, None) => Self { kinds, blame: None },
+            (kinds, Some(row)) => {
+                let is_surprising = kinds.is_typed() || mostly_typed(plain.iter().skip(row + 1));
+                let blame = Blame { place: row as u64, cell: shown(cells.get(row)), is_surprising };
+                Self { kinds: Kinds::TEXT, blame: Some(Box::new(blame)) }
+            }
+        })
+    }
+
+    /// Adds the ballot of later cells, and says whether its blame now stands.
+    pub fn merge(&mut self, later: Self) -> bool {
+        let takes_blame = self.kinds != Kinds::TEXT && later.blame.is_some();
+        if takes_blame {
+            self.blame = later.blame.map(|mut blame| {
+                blame.is_surprising |= self.kinds.is_typed();
+                blame
+            });
+        }
+        self.kinds |= later.kinds;
+        takes_blame
+    }
+
+    pub fn surprise(&self) -> Option<&Blame> {
+        self.blame.as_deref().filter(|blame| blame.is_surprising)
+    }
+}
+
+/// The kinds up to the first cell that makes text, and that cell's row.
+fn first_text(mut kinds: Kinds, cells: Cells<'_>) -> (Kinds, Option<usize>) {
+    let mut row = 0;
+    loop {
+        row = match kinds {
+            Kinds::WHOLE => skip_while(cells, row, quick::is_whole),
+            Kinds::NUMBER => skip_while(cells, row, quick::is_number),
+            Kinds::BOOLEAN => skip_while(cells, row, |window, len| quick::boolean(window, len).is_some()),
+            _ => skip_while(cells, row, |_, len| len == 0),
+        };
+        if row == cells.spans.len() {
+            return (kinds, None);
+        }
+        match kinds | Kinds::of_cell(cells.get(row)) {
+            Kinds::TEXT => return (kinds, Some(row)),
+            joined => kinds = joined,
+        }
+        row += 1;
+    }
+}
+
+#[inline(always)]
+fn skip_while(cells: Cells<'_>, from: usize, changes_nothing: impl Fn(&Window, u32) -> bool) -> usize {
+    let spans = cells.spans[from..].iter();
+    from + spans
+        .take_while(|span| span.window(cells.text).is_some_and(|window| changes_nothing(window, span.len)))
+        .count()
+}
+
+/// A glance at the next cells. It decides a note, never a type.
+fn mostly_typed<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
+    let score = |cell| match Kinds::of_cell(cell) {
+        Kinds::NONE => 0,
+        Kinds::TEXT => -1,
+        _ => 1,
+    };
+    cells.take(32).map(score).sum::<i32>() > 0
+}

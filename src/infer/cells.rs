@@ -1,0 +1,49 @@
+//! A run of cells from one column, as places in a buffer.
+
+use super::quick::Window;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Span {
+    /// A cell that is NULL even where empty cells are kept.
+    pub const NULL: Self = Self { start: u32::MAX, len: 0 };
+
+    /// Buffers stay under 4 GiB, since rows and batches are limited to far less.
+    pub fn new(start: usize, len: usize) -> Self {
+        Self { start: start as u32, len: len as u32 }
+    }
+
+    #[inline(always)]
+    pub fn of(self, text: &[u8]) -> &[u8] {
+        let start = self.start as usize;
+        text.get(start..start + self.len as usize).unwrap_or_default()
+    }
+
+    /// The cell and the bytes after it, which fixed-size loads may touch. `None` near the end of `text`.
+    #[inline(always)]
+    pub(super) fn window(self, text: &[u8]) -> Option<&Window> {
+        let start = self.start as usize;
+        text.get(start..start + size_of::<Window>())?.first_chunk()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    pub text: &'a [u8],
+    pub spans: &'a [Span],
+}
+
+impl<'a> Cells<'a> {
+    pub fn get(&self, row: usize) -> &'a [u8] {
+        self.spans[row].of(self.text)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let text = self.text;
+        self.spans.iter().map(move |span| span.of(text))
+    }
+}

@@ -1,0 +1,21 @@
+//! The typing rule: what a cell is, how cells make a column's type, and how cells become values.
+//!
+//! The reader and the writer both hand their text here as [`Cells`], so they cannot disagree.
+
+mod ballot;
+mod build;
+mod cells;
+mod column_type;
+mod kind;
+mod number_format;
+mod parse;
+mod quick;
+mod typing;
+
+pub use ballot::{Ballot, Blame};
+pub use build::Builder;
+pub use cells::{Cells, Span};
+pub use column_type::ColumnType;
+pub use kind::{Kinds, is_marker, trim_spaces};
+pub use number_format::NumberFormat;
+pub use typing::{Markers, Rule, Rules, Typing, find_column, unknown_column};

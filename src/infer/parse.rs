@@ -1,0 +1,96 @@
+//! How a trimmed cell becomes a value. `None` means that the type cannot hold it.
+
+use jiff::{civil, fmt::temporal::Pieces, tz::Offset};
+
+use super::kind::{LARGEST_EXACT, Numeral};
+
+/// The number times 10^`scale`, if that is whole.
+pub fn scaled(cell: &[u8], scale: u8) -> Option<i128> {
+    let numeral = Numeral::parse(cell)?;
+    let decimals = numeral.fraction.map_or(0, <[u8]>::len);
+    let last_zeros = numeral.digits().rev().take_while(|&digit| digit == 0).count();
+    let mut significant = numeral.digits().take(numeral.whole.len() + decimals - last_zeros);
+    let size = significant.try_fold(0i128, |size, digit| size.checked_mul(10)?.checked_add(digit.into()))?;
+    if size == 0 {
+        return Some(0);
+    }
+    let shift = numeral.exponent.unwrap_or(0) + i64::from(scale) + last_zeros as i64 - decimals as i64;
+    let size = size.checked_mul(10i128.checked_pow(shift.try_into().ok()?)?)?;
+    Some(if numeral.sign == Some(b'-') { -size } else { size })
+}
+
+pub fn double(cell: &[u8]) -> Option<f64> {
+    let nearest: f64 = fast_float2::parse(cell).ok()?;
+    if nearest != 0.0 && nearest.abs() < LARGEST_EXACT as f64 {
+        return Some(nearest);
+    }
+    // What the parser took and is no numeral is a spelling of NaN or infinity.
+    let Some(numeral) = Numeral::parse(cell) else { return Some(nearest) };
+    let keeps_its_digits = !numeral.is_too_long() || scaled(cell, 0) == Some(nearest as i128);
+    (keeps_its_digits && numeral.is_in_range(nearest)).then_some(nearest)
+}
+
+/// Days since 1970.
+pub fn date(cell: &[u8]) -> Option<i32> {
+    let pieces = iso_8601(cell).filter(|pieces| pieces.time().is_none())?;
+    (pieces.date().duration_since(civil::date(1970, 1, 1)).as_hours() / 24).try_into().ok()
+}
+
+/// Microseconds since 1970. A time with an offset becomes UTC.
+pub fn timestamp(cell: &[u8]) -> Option<i64> {
+    let pieces = iso_8601(cell)?;
+    let time = pieces.time().unwrap_or(civil::Time::midnight());
+    // The parser would read a leap second as the second before it.
+    let is_leap_second = time.second() == 59 && memchr::memmem::find(cell, b":60").is_some();
+    if is_leap_second || time.subsec_nanosecond() % 1000 != 0 {
+        return None;
+    }
+    let local = pieces.date().to_datetime(time).duration_since(civil::date(1970, 1, 1).at(0, 0, 0, 0));
+    let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
+    (local.as_micros() - i128::from(offset.seconds()) * 1_000_000).try_into().ok()
+}
+
+fn iso_8601(cell: &[u8]) -> Option<Pieces<'_>> {
+    // Zone names in brackets are not ISO 8601, and would be dropped.
+    Pieces::parse(cell).ok().filter(|_| !cell.contains(&b'['))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scaling_is_exact_or_refused() {
+        assert_eq!(scaled(b"-007", 0), Some(-7));
+        assert_eq!(scaled(b"1e+05", 0), Some(100_000));
+        assert_eq!(scaled(b"12.3400", 2), Some(1234));
+        assert_eq!(scaled(b"0e999999", 2), Some(0));
+        for refused in ["1.5", "1e-1", "1e39", "NaN", ""] {
+            assert_eq!(scaled(refused.as_bytes(), 0), None, "{refused}");
+        }
+    }
+
+    #[test]
+    fn a_double_never_rounds_a_whole_number_or_leaves_the_range() {
+        assert_eq!(double(b"007.5"), Some(7.5));
+        assert_eq!(double(b"-Inf"), Some(f64::NEG_INFINITY));
+        assert_eq!(double(b"18014398509481984"), Some(2f64.powi(54)));
+        for refused in ["9007199254740993", "1e999", "6.1e-512", "1,5"] {
+            assert_eq!(double(refused.as_bytes()), None, "{refused}");
+        }
+    }
+
+    #[test]
+    fn dates_and_times_are_iso_8601() {
+        assert_eq!(date(b"1969-12-31"), Some(-1));
+        assert_eq!(timestamp(b"1970-01-01 01:00:00.5+01:00"), Some(500_000));
+        assert_eq!(timestamp(b"1970-01-02"), Some(86_400_000_000));
+        assert_eq!(timestamp(b"9999-12-31T23:59:59"), Some(253_402_300_799_000_000));
+        for refused in ["2023-02-29", "03/04/2024", "2024-03-04 10:00"] {
+            assert_eq!(date(refused.as_bytes()), None, "{refused}");
+        }
+        for refused in ["2016-12-31T23:59:60", "2024-03-04T10:00:00.0000001", "2024-03-04T10:00[Europe/Paris]"] {
+            assert_eq!(timestamp(refused.as_bytes()), None, "{refused}");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The options that the reader and the writer share, and what they come to for one column.
+
+use std::collections::HashMap;
+
+use super::{ColumnType, NumberFormat, Span, kind::trim_spaces};
+use crate::{
+    error::{Error, Result},
+    wording::{literal, shown},
+};
+
+#[derive(Clone, Debug)]
+pub struct Typing {
+    pub infer: bool,
+    pub normalize_empty: bool,
+    pub nullstr: Markers,
+    pub types: Vec<(String, ColumnType)>,
+    pub format: NumberFormat,
+}
+
+#[derive(Clone, Debug)]
+pub enum Markers {
+    Everywhere(Vec<String>),
+    PerColumn(Vec<(String, Vec<String>)>),
+}
+
+impl Default for Typing {
+    fn default() -> Self {
+        let nullstr = Markers::Everywhere(Vec::new());
+        Self { infer: true, normalize_empty: true, nullstr, types: Vec::new(), format: NumberFormat::default() }
+    }
+}
+
+/// What the user said about one column.
+#[derive(Clone, Debug, Default)]
+pub struct Rule {
+    pub markers: Vec<String>,
+    pub pin: Option<ColumnType>,
+}
+
+/// The rule of each column of a table.
+#[derive(Debug, Default)]
+pub struct Rules {
+    usual: Rule,
+    special: HashMap<usize, Rule>,
+    /// The first column that an option names and the table lacks.
+    unknown: Option<(&'static str, String)>,
+}
+
+impl Typing {
+    pub fn names_columns(&self) -> bool {
+        !self.types.is_empty() || matches!(self.nullstr, Markers::PerColumn(_))
+    }
+
+    pub fn rules(&self, names: &[String]) -> Rules {
+        let mut rules = Rules::default();
+        let per_column = match &self.nullstr {
+            Markers::PerColumn(per_column) => per_column.as_slice(),
+            Markers::Everywhere(markers) => {
+                rules.usual.markers.clone_from(markers);
+                &[]
+            }
+        };
+        if !self.names_columns() {
+            return rules;
+        }
+        // Names that are spelled exactly come last, and so win over those that differ in case.
+        let folded = names.iter().map(|name| name.to_lowercase()).zip(0..);
+        let positions: HashMap<String, usize> = folded.chain(names.iter().cloned().zip(0..)).collect();
+        let mut change = |option, name: &String, edit: &dyn Fn(&mut Rule)| match positions
+            .get(name)
+            .or_else(|| positions.get(&name.to_lowercase()))
+        {
+            Some(&column) => edit(rules.special.entry(column).or_insert_with(|| rules.usual.clone())),
+            None => drop(rules.unknown.get_or_insert((option, name.clone()))),
+        };
+        for (name, markers) in per_column {
+            change("nullstr", name, &|rule| rule.markers.extend_from_slice(markers));
+        }
+        for (name, pin) in &self.types {
+            change("types", name, &|rule| rule.pin = Some(*pin));
+        }
+        rules
+    }
+}
+
+impl Rules {
+    pub fn of(&self, column: usize) -> &Rule {
+        if self.special.is_empty() { &self.usual } else { self.special.get(&column).unwrap_or(&self.usual) }
+    }
+
+    /// Fails if an option names a column that is not among `names`.
+    pub fn check(&self, names: &[String]) -> Result<()> {
+        self.unknown.as_ref().map_or(Ok(()), |(option, name)| Err(unknown_column(option, name, names)))
+    }
+}
+
+impl Rule {
+    pub fn is_null(&self, cell: &[u8]) -> bool {
+        let trimmed = trim_spaces(cell);
+        self.markers.iter().any(|marker| marker.as_bytes() == trimmed || marker.as_bytes() == cell)
+    }
+
+    /// Makes the cells that hold a marker NULL.
+    pub fn erase_markers(&self, text: &[u8], spans: &mut [Span]) {
+        if !self.markers.is_empty() {
+            spans.iter_mut().filter(|span| self.is_null(span.of(text))).for_each(|span| *span = Span::NULL);
+        }
+    }
+}
+
+/// Finds a column as DuckDB does, ignoring case.
+pub fn find_column(names: &[String], wanted: &str) -> Option<usize> {
+    let folded = wanted.to_lowercase();
+    names.iter().position(|name| name == wanted).or_else(|| names.iter().position(|name| name.to_lowercase() == folded))
+}
+
+pub fn unknown_column(option: &str, name: &str, names: &[String]) -> Error {
+    let known: Vec<String> = names.iter().take(10).map(shown).collect();
+    let more = if names.len() > known.len() { ", …" } else { "" };
+    let (name, known) = (literal(name), known.join(", "));
+    Error::Invalid(format!("{option} names the column {name}, which the table lacks; its columns are {known}{more}"))
+}

@@ -1,0 +1,150 @@
+//! Things put aside for later: in memory up to a budget, then in one scratch file.
+
+use std::{
+    io::{self, SeekFrom},
+    ops::Range,
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use arrow_array::{Array, RecordBatch, cast::AsArray};
+use arrow_buffer::Buffer;
+use arrow_ipc::{
+    reader::StreamDecoder,
+    writer::{IpcWriteOptions, StreamWriter},
+};
+use bytes::Bytes;
+
+use super::{Resources, ScratchFile, lock};
+use crate::error::{Error, Result};
+
+pub struct Spool {
+    resources: Resources,
+    memory_left: AtomicUsize,
+    file: Mutex<Option<Box<dyn ScratchFile>>>,
+}
+
+#[derive(Clone)]
+pub enum Kept<T> {
+    InMemory(T),
+    OnDisk(Range<u64>),
+}
+
+pub trait Spillable: Sized {
+    fn bytes(&self) -> usize;
+    fn encode(self) -> Result<Bytes>;
+    fn decode(bytes: Bytes) -> Result<Self>;
+}
+
+impl Spool {
+    pub fn new(resources: &Resources, memory: usize) -> Self {
+        Self { resources: resources.clone(), memory_left: memory.into(), file: Mutex::default() }
+    }
+
+    pub fn put<T: Spillable>(&self, item: T) -> Result<Kept<T>> {
+        let size = item.bytes();
+        if self.memory_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(size)).is_ok() {
+            return Ok(Kept::InMemory(item));
+        }
+        let bytes = item.encode()?;
+        self.with_file("spill to", |file| {
+            let start = file.seek(SeekFrom::End(0))?;
+            file.write_all(&bytes)?;
+            Ok(Kept::OnDisk(start..start + bytes.len() as u64))
+        })
+    }
+
+    pub fn get<T: Spillable>(&self, kept: Kept<T>) -> Result<T> {
+        let range = match kept {
+            Kept::InMemory(item) => return Ok(item),
+            Kept::OnDisk(range) => range,
+        };
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        self.with_file("read back from", |file| {
+            file.seek(SeekFrom::Start(range.start))?;
+            file.read_exact(&mut bytes)
+        })?;
+        T::decode(bytes.into())
+    }
+
+    fn with_file<T>(&self, action: &str, work: impl FnOnce(&mut dyn ScratchFile) -> io::Result<T>) -> Result<T> {
+        let mut slot = lock(&self.file);
+        let file = slot.take().map_or_else(|| (self.resources.scratch)(), Ok);
+        file.and_then(|file| work(slot.insert(file))).map_err(Error::io(action, "temp_directory"))
+    }
+}
+
+impl Spillable for Bytes {
+    fn bytes(&self) -> usize {
+        self.len()
+    }
+
+    fn encode(self) -> Result<Bytes> {
+        Ok(self)
+    }
+
+    fn decode(bytes: Bytes) -> Result<Self> {
+        Ok(bytes)
+    }
+}
+
+impl Spillable for RecordBatch {
+    fn bytes(&self) -> usize {
+        batch_bytes(self)
+    }
+
+    fn encode(self) -> Result<Bytes> {
+        let options = IpcWriteOptions::try_new(16, false, arrow_ipc::MetadataVersion::V5)?;
+        let room = Vec::with_capacity(batch_bytes(&self) + 256 * (self.num_columns() + 1));
+        let mut writer = StreamWriter::try_new_with_options(room, &self.schema(), options)?;
+        writer.write(&self)?;
+        Ok(writer.into_inner()?.into())
+    }
+
+    fn decode(bytes: Bytes) -> Result<Self> {
+        StreamDecoder::new().decode(&mut Buffer::from(bytes))?.ok_or_else(|| Error::Bug("an empty spill".into()))
+    }
+}
+
+/// The bytes that the rows of `array` take, even where it is a slice of larger buffers.
+pub fn array_bytes(array: &dyn Array) -> usize {
+    if let Some(width) = array.data_type().primitive_width() {
+        return width * array.len();
+    }
+    if let Some(text) = array.as_string_opt::<i32>() {
+        let offsets = text.value_offsets();
+        return (offsets[text.len()] - offsets[0]) as usize + size_of_val(offsets);
+    }
+    array.to_data().get_slice_memory_size().unwrap_or_else(|_| array.get_buffer_memory_size())
+}
+
+pub fn batch_bytes(batch: &RecordBatch) -> usize {
+    batch.columns().iter().map(|column| array_bytes(column)).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use arrow_array::{ArrayRef, StringArray};
+
+    use super::*;
+
+    #[test]
+    fn what_passes_the_budget_comes_back_from_disk_and_leaves_no_folder() {
+        let parent = tempfile::tempdir().unwrap();
+        let resources = Resources::new(1, 0, parent.path().join("spill").display().to_string());
+        let spool = Spool::new(&resources, 4);
+        let column: ArrayRef = Arc::new(StringArray::from(vec![Some("a"), None, Some("ccc")]));
+        let batch = RecordBatch::try_from_iter([("s", column)]).unwrap().slice(1, 2);
+
+        let (small, large) = (spool.put(Bytes::from("abc")).unwrap(), spool.put(batch.clone()).unwrap());
+
+        assert!(matches!((&small, &large), (Kept::InMemory(_), Kept::OnDisk(_))));
+        assert_eq!(spool.get(large).unwrap(), batch);
+        assert_eq!(spool.get(small).unwrap(), "abc");
+        assert_eq!(parent.path().read_dir().unwrap().count(), usize::from(cfg!(windows)));
+    }
+}

@@ -1,0 +1,89 @@
+//! bgzip: gzip whose members state their size, so that they can be inflated on all threads.
+
+use std::{
+    collections::VecDeque,
+    io::{self, BufReader, Cursor, Read},
+    sync::Arc,
+};
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::{decode::read_up_to, source::Reader};
+use crate::runtime::{Task, Workers};
+
+pub const HEADER_BYTES: usize = 18;
+const MEMBERS_A_TASK: usize = 8;
+const MEMBER_TEXT_BYTES: usize = 64 << 10;
+
+pub fn member_size(header: &[u8]) -> Option<usize> {
+    match *header {
+        [0x1F, 0x8B, 8, 4, _, _, _, _, _, _, 6, 0, b'B', b'C', 2, 0, low, high] => {
+            Some(usize::from(u16::from_le_bytes([low, high])) + 1)
+        }
+        _ => None,
+    }
+}
+
+pub struct Bgzf {
+    /// `None` once all members have been handed out.
+    stored: Option<BufReader<Reader>>,
+    workers: Arc<Workers>,
+    inflating: VecDeque<Task<io::Result<Vec<u8>>>>,
+    current: Cursor<Vec<u8>>,
+    last_was_empty: bool,
+    /// Plain gzip members that follow, as after `cat a.bgz b.gz`.
+    rest: Reader,
+}
+
+impl Bgzf {
+    pub fn new(stored: BufReader<Reader>, workers: Arc<Workers>) -> Self {
+        let (inflating, current, rest) = (VecDeque::new(), Cursor::default(), Box::new(io::empty()));
+        Self { stored: Some(stored), workers, inflating, current, last_was_empty: false, rest }
+    }
+
+    fn next_members(&mut self) -> io::Result<Vec<u8>> {
+        let mut members = Vec::new();
+        for _ in 0..MEMBERS_A_TASK {
+            let Some(mut stored) = self.stored.take() else { break };
+            let start = members.len();
+            read_up_to(&mut stored, HEADER_BYTES, &mut members)?;
+            match member_size(&members[start..]) {
+                Some(size) => {
+                    read_up_to(&mut stored, size.saturating_sub(HEADER_BYTES), &mut members)?;
+                    // A member ends with the length of its text.
+                    self.last_was_empty = members.ends_with(&[0; 4]);
+                    self.stored = Some(stored);
+                }
+                None if members.len() > start => {
+                    self.rest = Box::new(MultiGzDecoder::new(Cursor::new(members.split_off(start)).chain(stored)));
+                }
+                None if self.last_was_empty => {}
+                None => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "bgzip's end block is missing")),
+            }
+        }
+        Ok(members)
+    }
+}
+
+fn inflate(members: &[u8]) -> io::Result<Vec<u8>> {
+    let limit = MEMBERS_A_TASK * MEMBER_TEXT_BYTES;
+    let mut text = Vec::new();
+    read_up_to(&mut MultiGzDecoder::new(members), limit + 1, &mut text)?;
+    if text.len() > limit { Err(io::Error::other("a bgzip block is too large")) } else { Ok(text) }
+}
+
+impl Read for Bgzf {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while self.current.position() == self.current.get_ref().len() as u64 {
+            while self.stored.is_some() && self.inflating.len() < self.workers.window() {
+                let members = self.next_members()?;
+                if !members.is_empty() {
+                    self.inflating.push_back(self.workers.spawn(move || Ok(inflate(&members))));
+                }
+            }
+            let Some(task) = self.inflating.pop_front() else { return self.rest.read(out) };
+            self.current = Cursor::new(self.workers.wait(task).map_err(io::Error::other)??);
+        }
+        self.current.read(out)
+    }
+}

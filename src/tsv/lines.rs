@@ -1,0 +1,161 @@
+//! The lines at the top of a file, one at a time, with what the layout rules ask about each.
+
+use std::ops::Range;
+
+use super::{
+    MAX_COLUMNS,
+    fault::{Fault, Stop},
+    rows::{bad_quote, is_empty_cell, unquote_into},
+    split::{Dialect, Index, Quoting},
+};
+use crate::infer::trim_spaces;
+
+/// Why there is no answer yet.
+pub enum Pause {
+    NeedsMoreText,
+    Stop(Stop),
+}
+
+impl From<Stop> for Pause {
+    fn from(stop: Stop) -> Self {
+        Self::Stop(stop)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    /// Spaces and tabs at most.
+    Blank,
+    /// Starts with `#`.
+    Hash,
+    /// Only the first cell is filled, and no quote is left open.
+    Title,
+    Other,
+}
+
+/// A line, or several that quotes join.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub number: u64,
+    /// With the line end.
+    pub bytes: Range<usize>,
+    pub sort: Sort,
+    pub width: usize,
+    /// The width without the empty cells at the end.
+    pub filled: usize,
+    /// Whether an empty cell comes before a filled one.
+    pub has_gap: bool,
+    quoting: Quoting,
+}
+
+pub struct Lines<'a> {
+    pub text: &'a [u8],
+    is_all: bool,
+    dialect: &'a Dialect,
+    literal: Dialect,
+    index: Index,
+    /// Where the next line starts.
+    pub offset: usize,
+    pub number: u64,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a [u8], is_all: bool, dialect: &'a Dialect, number: u64) -> Self {
+        let literal = dialect.with_quoting(Quoting::Literal);
+        Self { text, is_all, dialect, literal, index: Index::default(), offset: 0, number }
+    }
+
+    pub fn rewind_to(&mut self, line: &Line) {
+        (self.offset, self.number) = (line.bytes.start, line.number);
+    }
+
+    /// The next line that is not a comment by the user's word.
+    pub fn next(&mut self) -> Result<Option<Line>, Pause> {
+        loop {
+            let rest = &self.text[self.offset..];
+            if rest.is_empty() && self.is_all {
+                return Ok(None);
+            }
+            let physical = self.first_row(&self.literal, rest)?;
+            if !self.dialect.is_comment(physical) {
+                let line = self.describe(rest, physical)?;
+                self.offset = line.bytes.end;
+                self.number += self.index.lines as u64;
+                return Ok(Some(line));
+            }
+            self.offset += physical.len();
+            self.number += 1;
+        }
+    }
+
+    /// The line's cells as names: unquoted, and without the spaces around them.
+    pub fn names(&mut self, line: &Line) -> Vec<String> {
+        let text = &self.text[line.bytes.clone()];
+        self.index.fill(text, &self.dialect.with_quoting(line.quoting));
+        let name = |cell| {
+            let mut name = Vec::new();
+            unquote_into(&text[self.index.bytes(cell, 1)], line.quoting, &mut name);
+            String::from_utf8_lossy(trim_spaces(&name)).into_owned()
+        };
+        (0..line.width as u32).map(name).collect()
+    }
+
+    /// The line without its end.
+    pub fn content(&self, line: &Line) -> &'a [u8] {
+        let text = &self.text[line.bytes.clone()];
+        let text = text.strip_suffix(b"\n").unwrap_or(text);
+        text.strip_suffix(b"\r").unwrap_or(text)
+    }
+
+    fn first_row(&self, dialect: &Dialect, rest: &'a [u8]) -> Result<&'a [u8], Pause> {
+        let end = dialect.first_row_end(rest).or(self.is_all.then_some(rest.len()));
+        Ok(&rest[..end.ok_or(Pause::NeedsMoreText)?])
+    }
+
+    fn describe(&mut self, rest: &'a [u8], physical: &'a [u8]) -> Result<Line, Pause> {
+        // Far past the limit, the index alone would take gigabytes.
+        if memchr::memchr_iter(self.dialect.delimiter, physical).count() > 10 * MAX_COLUMNS {
+            return Err(Fault::TooManyColumns.at(self.number).into());
+        }
+        if let Some(line) = self.index_as(physical, self.dialect.quoting) {
+            return Ok(line);
+        }
+        // A remark or a title may do what it likes with quotes.
+        let literal = self.index_as(physical, Quoting::Literal);
+        if let Some(line) = literal.filter(|line| matches!(line.sort, Sort::Hash | Sort::Title)) {
+            return Ok(line);
+        }
+        let row = self.first_row(self.dialect, rest)?;
+        match self.index_as(row, self.dialect.quoting) {
+            Some(line) => Ok(line),
+            None => {
+                let (at, fault) = bad_quote(row, &self.index);
+                Err(fault.at(self.number + self.dialect.count_lines(&row[..at]) as u64).into())
+            }
+        }
+    }
+
+    /// `None` where `text` has a bad or open quote.
+    fn index_as(&mut self, text: &[u8], quoting: Quoting) -> Option<Line> {
+        self.index.fill(text, if quoting == Quoting::Literal { &self.literal } else { self.dialect });
+        let width = self.index.rows(text).next()?.width;
+        let is_empty = |cell: &u32| is_empty_cell(&text[self.index.bytes(*cell, 1)], quoting);
+        let filled = (0..width).rev().find(|cell| !is_empty(cell)).map_or(0, |last| last + 1);
+        let leaves_quote_open = text[0] == b'"' && memchr::memchr_iter(b'"', text).count() % 2 == 1;
+        let sort = match filled {
+            _ if text[0] == b'#' => Sort::Hash,
+            0 if !text.contains(&b'"') => Sort::Blank,
+            1 if self.index.lines <= 1 && !leaves_quote_open => Sort::Title,
+            _ => Sort::Other,
+        };
+        Some(Line {
+            number: self.number,
+            bytes: self.offset..self.offset + text.len(),
+            sort,
+            width: width as usize,
+            filled: filled as usize,
+            has_gap: (0..filled).any(|cell| is_empty(&cell)),
+            quoting,
+        })
+    }
+}

@@ -1,0 +1,30 @@
+//! Bytes to Arrow batches, in two passes over the same blocks of text.
+//!
+//! [`Table::survey`] reads everything once, to find the layout, the types and each block's place, rows and hash.
+//! A [`Scan`] then reads the blocks again, checks each against its hash, and parses the columns that are wanted.
+
+mod bgzf;
+mod blocks;
+mod decode;
+mod fault;
+mod layout;
+mod lines;
+mod masks;
+mod names;
+mod options;
+mod reading;
+mod rows;
+mod scan;
+mod source;
+pub mod split;
+mod survey;
+mod table;
+mod tally;
+
+pub use options::ReadOptions;
+pub use scan::{Pick, Scan, Stretch};
+pub use source::expand;
+pub use table::{Column, Table};
+
+pub const MAX_COLUMNS: usize = 100_000;
+pub const MAX_ROW_BYTES: usize = 256 << 20;

@@ -1,0 +1,55 @@
+//! Pieces of the sentences that users read.
+
+/// Something that a rule skipped, renamed or decided, and that a user may want to know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// `None` for a note on the file as a whole.
+    pub column: Option<usize>,
+    pub text: String,
+}
+
+impl Note {
+    pub fn on_file(text: String) -> Self {
+        Self { column: None, text }
+    }
+
+    pub fn on_column(column: usize, text: String) -> Self {
+        Self { column: Some(column), text }
+    }
+}
+
+/// `text` as an SQL string, so that a suggested option can be pasted.
+pub fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
+/// At most `limit` bytes of `cell`, with an ellipsis where it was cut.
+pub fn shortened(cell: &[u8], limit: usize) -> String {
+    if cell.len() <= limit {
+        return String::from_utf8_lossy(cell).into_owned();
+    }
+    format!("{}…", String::from_utf8_lossy(&cell[..limit]).trim_end_matches(char::REPLACEMENT_CHARACTER))
+}
+
+/// A cell as a message shows it: quoted, short and on one line.
+pub fn shown(cell: impl AsRef<[u8]>) -> String {
+    let visible = |c: char| if c.is_control() { c.escape_debug().collect() } else { c.to_string() };
+    literal(&shortened(cell.as_ref(), 60).chars().map(visible).collect::<String>())
+}
+
+/// `1 cell`, `2 cells`.
+pub fn counted<N: std::fmt::Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    let ending = if count == N::from(1) { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_shown_short_and_on_one_line() {
+        assert_eq!(shown("it's\ta\nb"), r"'it''s\ta\nb'");
+        assert_eq!(shown(format!("x{}", "é".repeat(40))), format!("'x{}…'", "é".repeat(29)));
+    }
+}

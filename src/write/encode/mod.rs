@@ -1,0 +1,102 @@
+//! One column of one row group, encoded and compressed.
+//!
+//! Flat columns of the common types take our own encoders, which see the whole chunk at once. So they can choose the
+//! encoding from the data, build a dictionary just once, and share compression contexts, none of which the `parquet`
+//! crate's streaming writer can do. That crate writes all the metadata, and every other type.
+
+mod bits;
+mod bounds;
+mod compress;
+mod dictionary;
+mod flat;
+mod pages;
+mod stock;
+mod value;
+
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef, cast::AsArray};
+use arrow_buffer::{ArrowNativeType, NullBufferBuilder, ScalarBuffer};
+use arrow_schema::{DataType, Field, Schema};
+use bytes::Bytes;
+use parquet::{arrow::ArrowSchemaConverter, column::writer::ColumnCloseResult};
+
+pub use self::compress::Compressor;
+use self::flat::Flat;
+use crate::error::Result;
+
+const BLOOM_FALSE_POSITIVES: f64 = 0.01;
+
+/// What the user asked of a column.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    pub dictionary: Dictionary,
+    /// No statistics.
+    pub is_blob: bool,
+    pub has_bloom_filter: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dictionary {
+    #[default]
+    WhereItPays,
+    Always,
+    Never,
+}
+
+/// A column chunk, ready to be copied into a file.
+pub struct Chunk {
+    pub bytes: Bytes,
+    pub summary: ColumnCloseResult,
+}
+
+/// Gives a chunk for each leaf of `field`.
+pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, compressor: &Compressor) -> Result<Vec<Chunk>> {
+    let schema = Arc::new(Schema::new(vec![field]));
+    let parquet_schema = ArrowSchemaConverter::new().convert(&schema)?;
+    let rows = parts.iter().map(|part| part.len()).sum();
+    let mut nulls = NullBufferBuilder::new(rows);
+    for part in &parts {
+        match part.nulls() {
+            Some(part_nulls) => nulls.append_buffer(part_nulls),
+            None => nulls.append_n_non_nulls(part.len()),
+        }
+    }
+    let flat = Flat { descriptor: parquet_schema.column(0), rows, nulls: nulls.finish(), style, compressor };
+    let chunk = match schema.field(0).data_type() {
+        DataType::Int32 | DataType::Date32 => flat.encode(numbers::<i32>(parts)),
+        DataType::Int64 | DataType::Timestamp(..) => flat.encode(numbers::<i64>(parts)),
+        DataType::Float64 => flat.encode(numbers::<f64>(parts)),
+        DataType::Boolean => flat.encode(present(&parts, |part| {
+            let booleans = part.as_boolean().values();
+            move |row| booleans.value(row)
+        })),
+        DataType::Utf8 => flat.encode(present(&parts, |part| {
+            let (ends, bytes) = (part.as_string::<i32>().value_offsets(), part.as_string::<i32>().value_data());
+            move |row| &bytes[ends[row] as usize..ends[row + 1] as usize]
+        })),
+        _ => return stock::encode(schema, parquet_schema, &parts, style, compressor.codec()),
+    };
+    Ok(vec![chunk?])
+}
+
+fn numbers<T: ArrowNativeType>(parts: Vec<ArrayRef>) -> Vec<T> {
+    present(&parts, |part| {
+        let data = part.to_data();
+        let numbers = ScalarBuffer::<T>::new(data.buffers()[0].clone(), data.offset(), data.len());
+        move |row| numbers[row]
+    })
+}
+
+/// The values that are not NULL.
+fn present<'a, T, F: Fn(usize) -> T>(parts: &'a [ArrayRef], reader_of: impl Fn(&'a ArrayRef) -> F) -> Vec<T> {
+    let mut values = Vec::with_capacity(parts.iter().map(|part| part.len() - part.null_count()).sum());
+    for part in parts {
+        let value_at = reader_of(part);
+        match part.nulls() {
+            Some(nulls) => values.extend(nulls.valid_indices().map(value_at)),
+            None => values.extend((0..part.len()).map(value_at)),
+        }
+    }
+    values
+}

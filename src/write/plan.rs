@@ -1,0 +1,149 @@
+//! What will be done with each column, settled before any row comes.
+
+use std::sync::Arc;
+
+use arrow_array::{
+    Array, ArrayRef, RecordBatch, StringArray,
+    cast::AsArray,
+    types::{Float64Type, Int32Type, Int64Type},
+};
+use arrow_schema::{DataType, Field, Schema};
+
+use super::{
+    WriteOptions,
+    encode::{Dictionary, Style},
+};
+use crate::{
+    error::{Error, Result},
+    infer::{Builder, Cells, ColumnType, Kinds, Rules, Span, Typing, find_column, unknown_column},
+    sort,
+    wording::{Note, shown},
+};
+
+const DEFAULT_BLOOM_FILTER: [&str; 3] = ["doc_id", "url", "digest"];
+const DEFAULT_BLOB: [&str; 3] = ["markdown", "body", "html"];
+
+/// How a column comes to the writer.
+#[derive(Clone, Debug)]
+pub enum Arrival {
+    /// With the type that it keeps.
+    Typed(Field),
+    /// As text, for the rule or a pin to type. The kinds are what its source already shows.
+    Text(Kinds),
+    /// As 64-bit integers, for the rule to type by value.
+    Integers,
+}
+
+/// The type of each column, where no row to come can change it.
+pub type Settled = [Option<DataType>];
+
+pub struct Plan {
+    pub names: Vec<String>,
+    pub notes: Vec<Note>,
+    pub(super) arrivals: Vec<Arrival>,
+    pub(super) typing: Typing,
+    pub(super) rules: Rules,
+    pub(super) options: WriteOptions,
+    pub(super) sort_key: Vec<usize>,
+    pub(super) styles: Vec<Style>,
+}
+
+impl Plan {
+    /// With `csv_copy`, each batch must bring its columns twice: as `arrivals` says, then as the copy should show them.
+    pub fn new(names: Vec<String>, arrivals: Vec<Arrival>, typing: Typing, options: WriteOptions) -> Result<Self> {
+        let rules = typing.rules(&names);
+        rules.check(&names)?;
+        let (sort_key, notes) = sort::resolve_key(&options.sort_key, &names);
+        let is_nested =
+            |key: &&usize| matches!(&arrivals[**key], Arrival::Typed(field) if field.data_type().is_nested());
+        if let Some(&key) = sort_key.iter().find(is_nested) {
+            return Err(Error::Invalid(format!("sort_key cannot be the nested column {}", shown(&names[key]))));
+        }
+        let styles = styles(&names, &options)?;
+        Ok(Self { names, notes, arrivals, typing, rules, options, sort_key, styles })
+    }
+
+    pub(super) fn field(&self, column: usize, data_type: &DataType) -> Field {
+        match &self.arrivals[column] {
+            Arrival::Typed(field) => field.clone(),
+            _ => Field::new(&self.names[column], data_type.clone(), true),
+        }
+    }
+
+    /// Gives `array` the type that the rule has chosen for it, unless it has that already.
+    pub(super) fn convert(&self, array: ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
+        if array.data_type() == data_type {
+            return Ok(array);
+        }
+        if let Some(text) = array.as_string_opt() {
+            let inferred = [ColumnType::Boolean, ColumnType::Integer, ColumnType::Double];
+            let column_type = inferred.into_iter().find(|inferred| inferred.arrow() == *data_type);
+            let parsed = column_type.and_then(|column_type| self.parse(text, column_type).ok());
+            return parsed.ok_or_else(|| Error::Bug("a cell does not fit the type that it voted for".into()));
+        }
+        let integers = array.as_primitive::<Int64Type>();
+        Ok(match data_type {
+            DataType::Int32 => Arc::new(integers.unary::<_, Int32Type>(|value| value as i32)),
+            DataType::Float64 => Arc::new(integers.unary::<_, Float64Type>(|value| value as f64)),
+            _ => arrow_cast::cast(integers, data_type)?,
+        })
+    }
+
+    /// Fails with the row of the first cell that `column_type` cannot hold.
+    pub(super) fn parse(&self, text: &StringArray, column_type: ColumnType) -> Result<ArrayRef, usize> {
+        let mut builder = Builder::new(column_type, self.typing.format, text.len());
+        with_cells(text, |cells| builder.append(cells, false))?;
+        // SAFETY: each cell is a whole value of a string array.
+        Ok(unsafe { builder.finish() })
+    }
+
+    pub(super) fn with_typed_keys(&self, batch: RecordBatch, types: &Settled) -> Result<RecordBatch> {
+        let mut columns = batch.columns().to_vec();
+        for (&key, data_type) in self.sort_key.iter().filter_map(|key| Some((key, types[*key].as_ref()?))) {
+            columns[key] = self.convert(columns[key].clone(), data_type)?;
+        }
+        with_columns(&batch, columns)
+    }
+}
+
+/// A batch like `batch` with other columns, whose types may differ.
+pub(super) fn with_columns(batch: &RecordBatch, columns: Vec<ArrayRef>) -> Result<RecordBatch> {
+    let retyped = |(field, column): (&Arc<Field>, &ArrayRef)| match column.data_type() {
+        same if same == field.data_type() => field.clone(),
+        other => Arc::new(Field::new(field.name(), other.clone(), true)),
+    };
+    let fields: Vec<_> = batch.schema_ref().fields().iter().zip(&columns).map(retyped).collect();
+    Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
+}
+
+/// Calls `work` on the cells of `text`. NULLs are empty cells.
+pub(super) fn with_cells<T>(text: &StringArray, work: impl FnOnce(Cells<'_>) -> T) -> T {
+    let span = |ends: &[i32]| Span::new(ends[0] as usize, (ends[1] - ends[0]) as usize);
+    let mut spans: Vec<Span> = text.value_offsets().windows(2).map(span).collect();
+    if let Some(nulls) = text.nulls() {
+        spans.iter_mut().zip(nulls).for_each(|(span, is_valid)| span.len *= u32::from(is_valid));
+    }
+    work(Cells { text: text.value_data(), spans: &spans })
+}
+
+fn styles(names: &[String], options: &WriteOptions) -> Result<Vec<Style>> {
+    let columns = |option: &str, given: &Option<Vec<String>>, default: &[&str]| -> Result<Vec<usize>> {
+        let find = |name: &String| find_column(names, name).ok_or_else(|| unknown_column(option, name, names));
+        let existing = || Ok(default.iter().filter_map(|name| find_column(names, name)).collect());
+        given.as_ref().map_or_else(existing, |given| given.iter().map(find).collect())
+    };
+    let mut styles = vec![Style::default(); names.len()];
+    for column in columns("bloom_filter", &options.bloom_filter, &DEFAULT_BLOOM_FILTER)? {
+        styles[column].has_bloom_filter = true;
+    }
+    for column in columns("blob", &options.blob, &DEFAULT_BLOB)? {
+        (styles[column].is_blob, styles[column].dictionary) = (true, Dictionary::Never);
+    }
+    for column in columns("dictionary", &options.dictionary, &[])? {
+        if styles[column].is_blob && options.blob.is_some() {
+            return Err(Error::Invalid(format!("blob and dictionary both name the column {}", shown(&names[column]))));
+        }
+        (styles[column].is_blob, styles[column].dictionary) = (false, Dictionary::Always);
+    }
+    Ok(styles)
+}

@@ -1,0 +1,167 @@
+//! Applies the typing rule to the rows of one statement, whichever file they go to.
+
+use std::sync::{Arc, Mutex};
+
+use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, cast::AsArray, types::Int64Type};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_schema::DataType;
+
+use super::plan::{Arrival, Plan, Settled, with_cells, with_columns};
+use crate::{
+    error::{Error, Result},
+    infer::{Ballot, Blame, ColumnType, Kinds, Rule},
+    runtime::lock,
+    wording::{Note, literal, shown},
+};
+
+pub struct Typer {
+    plan: Arc<Plan>,
+    state: Mutex<State>,
+}
+
+struct State {
+    ballots: Vec<Ballot>,
+    settled: Arc<Settled>,
+    rows: u64,
+}
+
+impl Typer {
+    pub fn new(plan: Arc<Plan>) -> Self {
+        let start = |(column, arrival): (usize, &Arrival)| match (arrival, plan.rules.of(column).pin) {
+            (Arrival::Typed(field), _) => (Kinds::TEXT, Some(field.data_type().clone())),
+            (_, Some(pin)) => (Kinds::TEXT, Some(pin.arrow())),
+            _ if !plan.typing.infer => (Kinds::TEXT, Some(DataType::Utf8)),
+            (Arrival::Text(kinds), _) => (*kinds, None),
+            (Arrival::Integers, _) => (Kinds::WHOLE, None),
+        };
+        let (kinds, settled): (Vec<_>, Vec<_>) = plan.arrivals.iter().enumerate().map(start).unzip();
+        let ballots = kinds.into_iter().map(|kinds| Ballot { kinds, blame: None }).collect();
+        Self { plan, state: Mutex::new(State { ballots, settled: settled.into(), rows: 0 }) }
+    }
+
+    pub(super) fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    pub(super) fn settled(&self) -> Arc<Settled> {
+        lock(&self.state).settled.clone()
+    }
+
+    /// Settles every type, because a file must now be finished.
+    pub(super) fn close(&self) {
+        let mut state = lock(&self.state);
+        let final_type = |(settled, ballot): (&Option<DataType>, &Ballot)| {
+            settled.clone().or_else(|| Some(ballot.kinds.column_type().arrow()))
+        };
+        state.settled = state.settled.iter().zip(&state.ballots).map(final_type).collect();
+    }
+
+    /// The cells that turned a column of numbers into text, each given once.
+    pub fn take_notes(&self) -> Vec<Note> {
+        let note = |(column, ballot): (usize, &mut Ballot)| {
+            let blame = ballot.blame.take().filter(|blame| blame.is_surprising)?;
+            let text =
+                format!("row {}: {} makes column {} text", blame.place, blame.cell, shown(&self.plan.names[column]));
+            Some(Note::on_column(column, text))
+        };
+        lock(&self.state).ballots.iter_mut().enumerate().filter_map(note).collect()
+    }
+
+    /// Makes markers NULL, gives pinned columns their types, and lets the others vote.
+    pub(super) fn admit(&self, batch: RecordBatch) -> Result<RecordBatch> {
+        let (known, first_row) = {
+            let mut state = lock(&self.state);
+            state.rows += batch.num_rows() as u64;
+            let known: Vec<Kinds> = state.ballots.iter().map(|ballot| ballot.kinds).collect();
+            (known, state.rows - batch.num_rows() as u64 + 1)
+        };
+        let mut columns = batch.columns().to_vec();
+        let mut changes = Vec::new();
+        for (column, (arrival, &before)) in self.plan.arrivals.iter().zip(&known).enumerate() {
+            let mut ballot = match arrival {
+                Arrival::Typed(_) => continue,
+                Arrival::Integers => vote_integers(&columns[column], before),
+                Arrival::Text(_) => self.admit_text(column, &mut columns[column], before, first_row)?,
+            };
+            ballot.blame.iter_mut().for_each(|blame| blame.place += first_row);
+            changes.extend((ballot.kinds != before).then_some((column, ballot)));
+        }
+        self.record(changes)?;
+        with_columns(&batch, columns)
+    }
+
+    fn admit_text(&self, column: usize, array: &mut ArrayRef, before: Kinds, first_row: u64) -> Result<Ballot> {
+        let (typing, rule) = (&self.plan.typing, self.plan.rules.of(column));
+        let text = with_nulls(array.as_string(), rule, typing.normalize_empty);
+        let ballot = match before {
+            Kinds::TEXT => Ballot { kinds: before, blame: None },
+            _ => with_cells(&text, |cells| Ballot::cast(before, cells, typing.format)),
+        };
+        *array = match rule.pin {
+            None | Some(ColumnType::Varchar) => Arc::new(text),
+            Some(pin) => self.plan.parse(&text, pin).map_err(|row| {
+                let (name, cell, row) = (&self.plan.names[column], shown(text.value(row)), first_row + row as u64);
+                Error::Invalid(format!(
+                    "row {row}: column {} is pinned to {pin} by TYPES, but {cell} does not fit; if it means missing, \
+                     try NULLSTR {{{}: [{cell}]}}",
+                    shown(name),
+                    literal(name),
+                ))
+            })?,
+        };
+        Ok(ballot)
+    }
+
+    fn record(&self, changes: Vec<(usize, Ballot)>) -> Result<()> {
+        let mut state = lock(&self.state);
+        for (column, ballot) in changes {
+            let was = state.ballots[column].kinds.column_type();
+            state.ballots[column].merge(ballot);
+            let kinds = state.ballots[column].kinds;
+            match &state.settled[column] {
+                None if kinds == Kinds::TEXT => Arc::make_mut(&mut state.settled)[column] = Some(DataType::Utf8),
+                Some(_) if kinds.column_type() != was => {
+                    let (name, is) = (&self.plan.names[column], kinds.column_type());
+                    return Err(Error::Invalid(format!(
+                        "column {} is {was} in a file that is finished, but later rows make it {is}, and all files \
+                         must have one schema; pin the column with TYPES {{{}: '{is}'}}, or keep the query's types \
+                         with INFER false",
+                        shown(name),
+                        literal(name),
+                    )));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn vote_integers(array: &ArrayRef, before: Kinds) -> Ballot {
+    let integers = array.as_primitive::<Int64Type>();
+    let mut kinds = before;
+    for (row, value) in integers.iter().enumerate().filter_map(|(row, value)| Some((row, value?))) {
+        kinds |= Kinds::of_integer(value);
+        if kinds == Kinds::TEXT {
+            let blame = Blame { place: row as u64, cell: value.to_string(), is_surprising: true };
+            return Ballot { kinds, blame: Some(Box::new(blame)) };
+        }
+    }
+    Ballot { kinds, blame: None }
+}
+
+/// `text` with its markers, and perhaps its empty cells, as NULL.
+fn with_nulls(text: &StringArray, rule: &Rule, normalize_empty: bool) -> StringArray {
+    let ends = text.value_offsets();
+    let is_filled = |row: usize| ends[row] < ends[row + 1];
+    let valid = match (rule.markers.is_empty(), normalize_empty) {
+        (true, false) => return text.clone(),
+        (true, true) => BooleanBuffer::collect_bool(text.len(), is_filled),
+        (false, _) => BooleanBuffer::collect_bool(text.len(), |row| {
+            (is_filled(row) || !normalize_empty) && !rule.is_null(text.value(row).as_bytes())
+        }),
+    };
+    let nulls = NullBuffer::union(text.nulls(), Some(&valid.into())).filter(|nulls| nulls.null_count() > 0);
+    // SAFETY: the offsets and bytes are those of a valid string array.
+    unsafe { StringArray::new_unchecked(text.offsets().clone(), text.values().clone(), nulls) }
+}
