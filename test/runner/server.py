@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import duckdb
@@ -10,6 +11,10 @@ import duckdb
 import sql_helpers
 
 BUILT = Path(__file__).resolve().parents[2] / "build/release/tsv_strict.duckdb_extension"
+
+
+# DuckDB advises `sql` for Arrow results, but that would bind each statement twice.
+warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
 
 
 def show(text):

@@ -11,7 +11,7 @@ BGZIP_BLOCK_BYTES = 65_280
 
 # `bytes` lets every helper take text, as UTF-8, as well as a BLOB.
 MACROS = """
-CREATE MACRO bytes(content VARCHAR) AS encode(content), (content BLOB) AS content;
+CREATE MACRO bytes(content) AS CASE typeof(content) WHEN 'BLOB' THEN content::BLOB ELSE encode(content::VARCHAR) END;
 CREATE MACRO write_file(path, content) AS write_blob(path, bytes(content));
 CREATE MACRO gzip(content) AS gzip_blob(bytes(content));
 CREATE MACRO bgzip(content) AS bgzip_blob(bytes(content));
