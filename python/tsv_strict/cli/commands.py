@@ -65,5 +65,4 @@ def _run(query: Statement, paths: Sequence[str], given: Mapping[str, Any]) -> li
             register_s3(connection, paths)
             return run_with_progress(connection, query)
     except duckdb.Error as error:
-        # DuckDB appends an excerpt of the statement, which the user did not write.
-        raise click.ClickException(output.printable(str(error).split("\n\nLINE ")[0])) from error
+        raise click.ClickException(output.error_message(error)) from error

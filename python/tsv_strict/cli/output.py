@@ -16,6 +16,8 @@ from tsv_strict.statement import Row
 
 SCHEMA = {"column_name": "column", "column_type": "type"}
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+# What DuckDB adds to an error: an excerpt of a statement that the user did not write, and the traceback of s3fs.
+INTERNALS = re.compile(r"\n\nLINE \d+:(?s:.*)|Traceback \(most recent call last\):\n(?:  .*\n)*")
 
 
 def show_json(rows: Sequence[Row]) -> None:
@@ -38,7 +40,11 @@ def show_conversion(rows: Sequence[Row]) -> None:
     _notes(rows)
 
 
-def printable(text: str) -> str:
+def error_message(error: Exception) -> str:
+    return _printable(INTERNALS.sub("", str(error)))
+
+
+def _printable(text: str) -> str:
     """Spell out control characters, so that a file's contents cannot drive the terminal."""
     return CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
 
@@ -63,9 +69,9 @@ def _cell(value: Any) -> str:
         case float():
             return f"{value:.3f}"
         case _:
-            return printable(str(value))
+            return _printable(str(value))
 
 
 def _notes(rows: Sequence[Row]) -> None:
     for note in dict.fromkeys(note for row in rows for note in row["notes"] or []):
-        click.echo(f"Note: {printable(note)}", err=True)
+        click.echo(f"Note: {_printable(note)}", err=True)
