@@ -1,0 +1,161 @@
+import gzip
+import sys
+from pathlib import Path
+
+import pytest
+from pyarrow import parquet
+
+from command import rows, run
+from tsv_strict.cli import flags
+from versions import EXTENSION_VERSION
+
+SCORES = b"id\tscore\tnote\n007\t2\t[red]\n12\tNA\t\n9\t0.5\tlast\n"
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/stdin or a name that Windows forbids")
+
+
+@pytest.fixture(autouse=True)
+def scores(in_empty_folder):
+    Path("scores.tsv").write_bytes(SCORES)
+
+
+def types(*arguments, **options):
+    return {row["column_name"]: row["column_type"] for row in rows("describe", *arguments, **options)}
+
+
+def converted(*arguments, **options):
+    rows("convert", *arguments, "out.parquet", **options)
+    return parquet.read_table("out.parquet").to_pydict()
+
+
+def test_version():
+    assert run("--version").stdout.strip() == f"tsv-strict {EXTENSION_VERSION}"
+
+
+def test_every_sql_option_has_a_flag(connection):
+    def options_of(function):
+        query = "SELECT DISTINCT unnest(parameters) FROM duckdb_functions() WHERE function_name = ?"
+        return {name for (name,) in connection.execute(query, [function]).fetchall()} - {"path", "target"}
+
+    def names(group):
+        return {flag.name for flag in group} - {"nullstr_in", "no_bloom_filter", "no_blob"}
+
+    assert names(flags.READER) == options_of("read_tsv_strict") == options_of("tsv_strict_profile")
+    assert names(flags.READER + flags.WRITER) == options_of("tsv_strict_convert")
+
+
+def test_describe_prints_a_table():
+    lines = run("describe", "scores.tsv").stdout.splitlines()
+    assert [line.split() for line in lines[:1] + lines[2:]] == [
+        ["column", "type"],
+        ["id", "VARCHAR"],
+        ["score", "VARCHAR"],
+        ["note", "VARCHAR"],
+    ]
+
+
+def test_profile_names_the_cell_to_blame():
+    score = rows("profile", "scores.tsv")[1]
+    assert score["offenders"] == [{"value": "NA", "count": 1, "file": "scores.tsv", "line": 3}]
+    assert score["reason"] in run("profile", "scores.tsv").stdout
+
+
+def test_convert_reports_what_it_wrote():
+    [summary] = rows("convert", "scores.tsv", "out.parquet")
+    size = Path("out.parquet").stat().st_size
+    assert [summary[name] for name in ("file", "rows", "in_bytes", "out_bytes")] == [
+        "out.parquet",
+        3,
+        len(SCORES),
+        size,
+    ]
+    printed = run("convert", "scores.tsv", "out.parquet").stdout
+    assert printed.splitlines()[2].split()[:5] == ["out.parquet", "3", "3", str(len(SCORES)), f"{size:,}"]
+
+
+def test_notes_go_to_standard_error():
+    result = run("convert", "scores.tsv", "out.parquet", "--sort-key", "absent")
+    assert result.returncode == 0
+    assert "absent" in result.stderr
+    assert "absent" not in result.stdout
+
+
+def test_many_sources_merge_or_fill_a_folder():
+    Path("a.tsv").write_text("n\tname\n1\tx\n")
+    Path("b.tsv").write_text("n\tname\n0.5\ty\n")
+    assert converted("b.tsv", "a.tsv")["n"] == [0.5, 1.0]
+    Path("parts").mkdir()
+    assert [Path(part["file"]).name for part in rows("convert", "?.tsv", "parts/")] == ["a.parquet", "b.parquet"]
+    assert parquet.read_schema("parts/a.parquet").field("n").type == "double"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "column", "values"),
+    [
+        (["--nullstr", "NA", "--nullstr", "2"], "score", [None, None, 0.5]),
+        (["--nullstr-in", "score", "NA", "--nullstr-in", "score", "2"], "score", [None, None, 0.5]),
+        (["--nullstr-in", "score", "12"], "id", ["007", "12", "9"]),
+        (["--types", "id=BIGINT", "--sort-key", "id"], "id", [7, 9, 12]),
+        (["--nullstr", "NA", "--no-infer"], "score", ["2", None, "0.5"]),
+        (["--no-normalize-empty"], "note", ["[red]", "", "last"]),
+        (["--no-header", "--skip", "2", "--names", "first"], "first", [12, 9]),
+        (["--comment", "12", "--quote", ""], "score", [2.0, 0.5]),
+        (["--filename", "--threads", "1", "--memory-limit", "500MB"], "filename", ["scores.tsv"] * 3),
+    ],
+)
+def test_reader_flags(arguments, column, values):
+    assert converted("scores.tsv", *arguments)[column] == values
+
+
+def test_writer_flags(connection):
+    Path("pages.tsv").write_text("url\tn\na\t1\nb\t2\nc\t3\n")
+    chunks = """SELECT DISTINCT compression, row_group_num_rows, bloom_filter_offset IS NOT NULL
+                FROM parquet_metadata('out.parquet') WHERE path_in_schema = 'url'"""
+    converted("pages.tsv")
+    assert connection.execute(chunks).fetchall() == [("ZSTD", 3, True)]
+    converted("pages.tsv", "--compression", "snappy", "--row-group-size", "1", "--no-bloom-filter")
+    assert connection.execute(chunks).fetchall() == [("SNAPPY", 1, False)]
+
+
+@posix
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_dash_is_standard_input(pack):
+    assert types("-", "--nullstr", "NA", stdin=pack(SCORES))["score"] == "DOUBLE"
+    assert rows("profile", "-", stdin=pack(SCORES))[0]["value_count"] == 3
+    assert converted("-", stdin=pack(SCORES))["id"] == ["007", "12", "9"]
+
+
+@posix
+def test_paths_and_values_stay_text():
+    name = 'a\'); SELECT "$1" -- é.tsv'
+    Path(name).write_text("it's=x\tkey\tvalue\n1\t--\t');\n2\t3\t4\n")
+    pinned = converted(name, "--types", "it's=x=VARCHAR", "--nullstr-in", "key", "--", "--nullstr-in", "value", "');")
+    assert pinned == {"it's=x": ["1", "2"], "key": [None, 3], "value": [None, 4]}
+
+
+def test_a_table_shows_markup_and_control_characters_as_text():
+    Path("odd.tsv").write_text("[red]a\t\x1b[2Jb\nx\ty\n")
+    printed = run("describe", "odd.tsv").stdout
+    assert "[red]a" in printed
+    assert "\\x1b[2Jb" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["describe", "missing.tsv"], 1, "missing.tsv"),
+        (["convert", "scores.tsv", "out.parquet", "--types", "score=INTEGER"], 1, "line 3"),
+        (["convert", "scores.tsv", "out.parquet", "--compression", "rar"], 1, "rar"),
+        (["profile", "scores.tsv", "--memory-limit", "plenty"], 1, "Memory"),
+        (["convert", "scores.tsv"], 2, "Missing argument"),
+        (["convert", "scores.tsv", "-"], 2, "standard output"),
+        (["describe", "scores.tsv", "--types", "score"], 2, "COLUMN=TYPE"),
+        (["describe", "scores.tsv", "--nullstr", "NA", "--nullstr-in", "id", "9"], 2, "not both"),
+    ],
+)
+def test_a_failure_is_a_status_and_a_message(arguments, status, words):
+    result = run(*arguments)
+    assert (result.returncode, result.stdout) == (status, "")
+    assert words in result.stderr
+    assert "Traceback" not in result.stderr
+    assert "LINE 1" not in result.stderr
+    assert [path.name for path in Path().iterdir()] == ["scores.tsv"]

@@ -1,0 +1,81 @@
+"""The command on a pseudo-terminal: its progress bar, and stopping it."""
+
+import json
+import os
+import shlex
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import duckdb
+import pexpect
+import pytest
+
+from command import COMMAND
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
+
+# DuckDB reports progress between a statement's chunks, so only a statement with many is sure to give percentages.
+SLOW_SCAN = """
+import tsv_strict
+from tsv_strict.cli.progress import run_with_progress
+from tsv_strict.statement import Statement
+query = "COPY (FROM read_tsv_strict('long.tsv')) TO 'out.parquet' (FORMAT tsv_strict_parquet, COMPRESSION_LEVEL 19)"
+run_with_progress(tsv_strict.connect(config={"threads": 1}), Statement(query, []))
+"""
+
+
+@pytest.fixture
+def slow_conversion():
+    duckdb.execute(r"COPY (SELECT i, md5(i::VARCHAR) FROM range(400_000) t(i)) TO 'long.tsv' (DELIMITER '\t')")
+    return f"{shlex.join(COMMAND)} convert long.tsv out.parquet --threads 1 --compression-level 19"
+
+
+@pytest.fixture
+def terminal():
+    """Starts a shell command in a terminal, and ends it with the test."""
+    with ExitStack() as stack:
+        yield lambda command: stack.enter_context(
+            pexpect.spawn("sh", ["-c", f"exec {command}"], env={**os.environ, "TERM": "xterm"}, timeout=60)
+        )
+
+
+def ending(process):
+    process.expect(pexpect.EOF)
+    assert b"Traceback" not in process.before
+    process.wait()
+    return process.exitstatus, process.signalstatus
+
+
+def test_the_bar_stays_out_of_standard_output(terminal, slow_conversion):
+    process = terminal(f"{slow_conversion} --json > summary.json")
+    process.expect("0:00:0")
+    assert ending(process) == (0, None)
+    assert json.loads(Path("summary.json").read_text())[0]["rows"] == 400_000
+
+
+@pytest.mark.usefixtures("slow_conversion")
+def test_the_bar_shows_the_percentage_that_duckdb_reports(terminal):
+    process = terminal(shlex.join([sys.executable, "-c", SLOW_SCAN]))
+    process.expect(r" [1-9]\d%")
+    assert ending(process) == (0, None)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_a_conversion_and_leaves_the_earlier_file(terminal, slow_conversion, number):
+    Path("out.parquet").write_text("earlier")
+    process = terminal(slow_conversion)
+    while len(list(Path().iterdir())) == 2:  # until the partial file is there
+        process.expect("0:00:")
+    process.kill(number)
+    assert ending(process) == (None, number)
+    assert sorted(path.name for path in Path().iterdir()) == ["long.tsv", "out.parquet"]
+    assert Path("out.parquet").read_text() == "earlier"
+
+
+def test_ctrl_c_stops_a_wait_on_silent_input(terminal):
+    process = terminal(f"{shlex.join(COMMAND)} describe -")
+    process.expect("0:00:01")
+    process.sendintr()
+    assert ending(process) == (None, signal.SIGINT)
