@@ -132,11 +132,13 @@ def test_paths_and_values_stay_text():
     assert pinned == {"it's=x": ["1", "2"], "key": [None, 3], "value": [None, 4]}
 
 
-def test_a_table_shows_markup_and_control_characters_as_text():
-    Path("odd.tsv").write_text("[red]a\t\x1b[2Jb\nx\ty\n")
+def test_a_table_spells_out_what_the_terminal_would_obey_or_could_not_show(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin1")
+    Path("odd.tsv").write_text("[red]a\t\x1b[2Jb\t東\nx\ty\tz\n", encoding="utf-8")
     printed = run("describe", "odd.tsv").stdout
     assert "[red]a" in printed
     assert "\\x1b[2Jb" in printed
+    assert "\\u6771" in printed
 
 
 @pytest.mark.parametrize(

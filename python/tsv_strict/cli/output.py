@@ -1,5 +1,6 @@
 """Results as tables for people and as JSON for programs."""
 
+import io
 import json
 import re
 import sys
@@ -56,6 +57,8 @@ def _table(rows: Sequence[Row], headings: Mapping[str, str]) -> None:
         table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(_cell(row[name])) for name in headings))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale's encoding may lack a column's letters.
     # In a pipe nothing wraps, so that grep finds whole rows.
     Console(width=None if sys.stdout.isatty() else sys.maxsize).print(table)
 
