@@ -1,8 +1,8 @@
 //! Parquet's two bit-packed encodings of integers.
 
-use arrow_buffer::BooleanBuffer;
+use arrow_buffer::NullBuffer;
 
-const DELTA_BLOCK: usize = 256;
+const DELTA_BLOCK: usize = 128;
 const DELTA_MINIBLOCKS: usize = 4;
 pub const DELTA_MINIBLOCK: usize = DELTA_BLOCK / DELTA_MINIBLOCKS;
 /// Repeats are looked for in pieces of this many values. Shorter runs are left to the compressor.
@@ -78,18 +78,18 @@ pub fn put_hybrid(values: &[u32], width: u32, out: &mut Vec<u8>) {
 }
 
 /// Which rows of a flat column have a value. Arrow's bitmap is a bit-packed run already.
-pub fn put_levels(rows: usize, present: usize, bitmap: impl FnOnce() -> BooleanBuffer, out: &mut Vec<u8>) {
+pub fn put_levels(rows: usize, nulls: Option<&NullBuffer>, out: &mut Vec<u8>) {
     let start = out.len();
     out.extend([0; 4]);
-    if present == 0 || present == rows {
-        put_varint((rows as u64) << 1, out);
-        out.push(u8::from(present > 0));
-    } else {
+    if let Some(nulls) = nulls.filter(|nulls| (1..rows).contains(&nulls.null_count())) {
         let len = rows.div_ceil(8);
         put_varint((len as u64) << 1 | 1, out);
         let end = out.len() + len;
-        out.extend(bitmap().bit_chunks().iter_padded().flat_map(u64::to_le_bytes));
+        out.extend(nulls.inner().bit_chunks().iter_padded().flat_map(u64::to_le_bytes));
         out.truncate(end);
+    } else {
+        put_varint((rows as u64) << 1, out);
+        out.push(u8::from(nulls.is_none_or(|nulls| nulls.null_count() == 0)));
     }
     let len = (out.len() - start - 4) as u32;
     out[start..start + 4].copy_from_slice(&len.to_le_bytes());

@@ -7,13 +7,15 @@ use super::{
     BLOOM_FALSE_POSITIVES, Chunk, Compressor, Style,
     bits::{put_hybrid, put_levels, width_of},
     bounds::Bounded,
-    dictionary::{self, Entries},
+    dictionary,
     pages::Pages,
-    value::{Value, tune},
+    value::Value,
 };
 use crate::error::Result;
 
-const PAGE_BYTES: usize = 1 << 20;
+/// zstd sizes its tables by the page. Just under 512 KiB they still fit a cache, for 2% in size against 1 MiB.
+const PAGE_BYTES: f64 = 500_000.0;
+const PAGE_ROWS: usize = 1 << 16;
 
 pub struct Flat<'a> {
     pub descriptor: ColumnDescPtr,
@@ -26,24 +28,18 @@ pub struct Flat<'a> {
 impl Flat<'_> {
     /// `values` are those that are not NULL.
     pub fn encode<T: Value + Bounded>(self, values: Vec<T>) -> Result<Chunk> {
-        let (direct_encoding, direct_bits) = T::direct_encoding(&values);
-        let entries = dictionary::choose(&values, self.style.dictionary, direct_bits);
+        let direct = T::direct(&values);
+        let entries = dictionary::choose(&values, self.style.dictionary, &direct);
         let mut pages = Pages::new(self.descriptor.clone(), self.compressor);
         let mut body = Vec::new();
-        let (encoding, size) = match &entries {
-            Some(entries) => {
-                T::put(&entries.values, Encoding::PLAIN, &mut body);
-                pages.add_dictionary(&body, entries.values.len())?;
-                (Encoding::RLE_DICTIONARY, 2 * values.len())
-            }
-            None if values.is_empty() => (Encoding::PLAIN, 0),
-            None => (direct_encoding, values.iter().map(|value| value.plain_bytes()).sum()),
-        };
-        let page_count = size.div_ceil(tune("PAGE_BYTES", PAGE_BYTES as f64) as usize).max(self.rows.div_ceil(tune(
-            "PAGE_ROWS",
-            65536.0,
-        )
-            as usize));
+        let mut page_count = self.rows.div_ceil(PAGE_ROWS);
+        if let Some(entries) = &entries {
+            T::put(&entries.values, Encoding::PLAIN, &mut body);
+            pages.add_dictionary(&body, entries.values.len())?;
+        } else {
+            let plain_bytes: usize = values.iter().map(|value| value.plain_bytes()).sum();
+            page_count = page_count.max((plain_bytes as f64 * direct.share_of_plain / PAGE_BYTES).ceil() as usize);
+        }
         let page_rows = self.rows.div_ceil(page_count.max(1)).max(1);
         let (mut first_value, mut extremes, mut is_bounded) = (0, Vec::new(), true);
         for first_row in (0..self.rows).step_by(page_rows) {
@@ -54,27 +50,20 @@ impl Flat<'_> {
             first_value = range.end;
 
             body.clear();
-            put_levels(
-                rows,
-                range.len(),
-                || nulls.unwrap_or_else(|| NullBuffer::new_valid(rows)).into_inner(),
-                &mut body,
-            );
-            let bounds = match &entries {
-                Some(entries) => put_ids(entries, &entries.ids[range.clone()], &mut body),
+            put_levels(rows, nulls.as_ref(), &mut body);
+            let (encoding, bounds) = match &entries {
+                Some(entries) => {
+                    (Encoding::RLE_DICTIONARY, put_ids(&entries.values, &entries.ids[range.clone()], &mut body))
+                }
                 None => {
-                    T::put(
-                        &values[range.clone()],
-                        if range.is_empty() { Encoding::PLAIN } else { encoding },
-                        &mut body,
-                    );
-                    T::bounds(&values[range.clone()])
+                    let encoding = if range.is_empty() { Encoding::PLAIN } else { direct.encoding };
+                    T::put(&values[range.clone()], encoding, &mut body);
+                    (encoding, T::bounds(&values[range.clone()]))
                 }
             };
             extremes.extend(bounds.into_iter().flat_map(<[T; 2]>::from));
             is_bounded &= bounds.is_some() || range.is_empty();
             let statistics = (!self.style.is_blob).then(|| T::statistics(bounds, null_count as u64));
-            let encoding = if range.is_empty() && entries.is_none() { Encoding::PLAIN } else { encoding };
             pages.add_data(&body, encoding, rows, statistics)?;
         }
         let bounds = T::bounds(&extremes).filter(|_| is_bounded);
@@ -84,19 +73,13 @@ impl Flat<'_> {
     }
 }
 
-/// Writes a page of ids, and returns the bounds of their values.
-fn put_ids<T: Bounded>(entries: &Entries<T>, ids: &[u32], body: &mut Vec<u8>) -> Option<(T, T)> {
-    let width = width_of(ids.iter().fold(1, |all, id| all | id).into());
+/// Writes a page of ids into a sorted dictionary, and returns the bounds of their values.
+fn put_ids<T: Bounded>(dictionary: &[T], ids: &[u32], body: &mut Vec<u8>) -> Option<(T, T)> {
+    let (least, greatest) = (ids.iter().copied().min(), ids.iter().copied().max());
+    let width = width_of(greatest.unwrap_or(0).max(1).into());
     body.push(width as u8);
     put_hybrid(ids, width, body);
-    if ids.len() == entries.ids.len() {
-        return T::bounds(&entries.values);
-    }
-    let mut is_used = vec![false; entries.values.len()];
-    ids.iter().for_each(|&id| is_used[id as usize] = true);
-    T::bounds(
-        &entries.values.iter().zip(is_used).filter_map(|(&value, used)| used.then_some(value)).collect::<Vec<_>>(),
-    )
+    T::bounds(&[dictionary[least? as usize], dictionary[greatest? as usize]])
 }
 
 fn bloom_filter<T: Value>(values: &[T]) -> Result<Sbbf> {
