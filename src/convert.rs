@@ -9,7 +9,7 @@ use crate::{
     error::{Error, Result},
     infer::Typing,
     runtime::{Host, Resources, Workers},
-    tsv::{ReadOptions, Scan, Table},
+    tsv::{self, ReadOptions, Scan, Table},
     wording::Note,
     write::{Arrival, Plan, Typer, WriteOptions, Writer},
 };
@@ -35,9 +35,14 @@ pub struct Summary {
 }
 
 impl Conversion {
+    /// Fails if the paths alone show that the conversion would.
+    pub fn check(&self, host: &dyn Host) -> Result<()> {
+        self.outputs(host, &tsv::expand(host, &self.inputs)?).map(drop)
+    }
+
     /// `progress` is told the share of the rows that has been read.
     pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<Summary>> {
-        let inputs = crate::tsv::expand(host, &self.inputs)?;
+        let inputs = tsv::expand(host, &self.inputs)?;
         let outputs = self.outputs(host, &inputs)?;
         let table = Arc::new(Table::survey(host, &self.inputs, self.read.clone(), resources)?);
         if !table.inputs().map(|(path, ..)| path).eq(&inputs) {
@@ -81,7 +86,17 @@ impl Conversion {
     /// Which inputs go to which file.
     fn outputs(&self, host: &dyn Host, inputs: &[String]) -> Result<Vec<(Range<usize>, String)>> {
         let mut outputs = vec![(0..inputs.len(), self.target.clone())];
-        if self.target.ends_with(std::path::is_separator) {
+        let (target, wants_folder) = (&self.target, self.target.ends_with(std::path::is_separator));
+        match host.is_folder(target).map_err(Error::io("find", target))? {
+            Some(false) if wants_folder => return Err(Error::Invalid(format!("the folder {target} does not exist"))),
+            Some(true) if !wants_folder => {
+                return Err(Error::Invalid(format!(
+                    "{target} is a folder; for a file for each input, end it with a /"
+                )));
+            }
+            _ => {}
+        }
+        if wants_folder {
             let output =
                 |(at, input): (usize, &String)| (at..at + 1, format!("{}{}.parquet", self.target, stem(input)));
             outputs = inputs.iter().enumerate().map(output).collect();

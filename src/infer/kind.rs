@@ -24,7 +24,7 @@ impl Kinds {
     pub fn of_cell(cell: &[u8]) -> Self {
         let cell = trim_spaces(cell);
         match Numeral::parse(cell) {
-            Some(numeral) => numeral.kind(cell),
+            Some(numeral) => numeral.kind(cell).unwrap_or(Self::TEXT),
             None if cell.is_empty() => Self::NONE,
             None if parse_boolean(cell).is_some() => Self::BOOLEAN,
             None => Self::TEXT,
@@ -153,23 +153,32 @@ impl<'a> Numeral<'a> {
         nearest.is_finite() && (nearest != 0.0 || self.digits().all(|digit| digit == 0))
     }
 
-    fn kind(&self, cell: &[u8]) -> Kinds {
-        if matches!(self.whole, [b'0', _, ..]) || self.is_too_long() {
-            return Kinds::TEXT;
+    /// The kind of number, or what would be lost in making it one.
+    fn kind(&self, cell: &[u8]) -> Result<Kinds, &'static str> {
+        if matches!(self.whole, [b'0', _, ..]) {
+            return Err("its leading zero");
+        }
+        if self.is_too_long() {
+            return Err("digits");
         }
         if self.fraction.is_none() && self.exponent.is_none() {
             let size = value_of(self.whole) as i64;
             return match self.sign {
-                Some(b'+') => Kinds::TEXT,
-                Some(_) if size == 0 => Kinds::NUMBER,
-                Some(_) => Kinds::of_integer(-size),
-                None => Kinds::of_integer(size),
+                Some(b'+') => Err("its plus sign"),
+                Some(_) if size == 0 => Ok(Kinds::NUMBER),
+                Some(_) => Ok(Kinds::of_integer(-size)),
+                None => Ok(Kinds::of_integer(size)),
             };
         }
         let is_far_from_the_limits = cell.len() as i64 + self.exponent.unwrap_or(0).abs() < 300;
         let fits = is_far_from_the_limits || fast_float2::parse(cell).is_ok_and(|nearest| self.is_in_range(nearest));
-        if fits { Kinds::NUMBER } else { Kinds::TEXT }
+        if fits { Ok(Kinds::NUMBER) } else { Err("its size") }
     }
+}
+
+/// What keeps a cell that is spelled like a number from being one.
+pub fn loss_as_number(cell: &[u8]) -> Option<&'static str> {
+    Numeral::parse(trim_spaces(cell))?.kind(trim_spaces(cell)).err()
 }
 
 pub(super) fn split_sign(text: &[u8]) -> (Option<u8>, &[u8]) {

@@ -16,6 +16,6 @@ pub use ballot::{Ballot, Blame};
 pub use build::Builder;
 pub use cells::{Cells, Span};
 pub use column_type::ColumnType;
-pub use kind::{Kinds, is_marker, trim_spaces};
+pub use kind::{Kinds, is_marker, loss_as_number, trim_spaces};
 pub use number_format::NumberFormat;
 pub use typing::{Markers, Rule, Rules, Typing, find_column, unknown_column};

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{ColumnType, NumberFormat, Span, kind::trim_spaces};
+use super::{
+    ColumnType, NumberFormat, Span,
+    kind::{is_marker, trim_spaces},
+};
 use crate::{
     error::{Error, Result},
     wording::{literal, shown},
@@ -49,6 +52,34 @@ pub struct Rules {
 impl Typing {
     pub fn names_columns(&self) -> bool {
         !self.types.is_empty() || matches!(self.nullstr, Markers::PerColumn(_))
+    }
+
+    /// The value for `nullstr` that keeps all that this one makes NULL, and adds `markers` for `column`.
+    pub fn nullstr_with(&self, column: &str, markers: &[&str]) -> String {
+        let list = |known: &[String], added: &[&str]| {
+            let all: Vec<String> = known.iter().map(String::as_str).chain(added.iter().copied()).map(literal).collect();
+            format!("[{}]", all.join(", "))
+        };
+        let per_column = match &self.nullstr {
+            Markers::Everywhere(known) if !known.is_empty() => return list(known, markers),
+            Markers::Everywhere(_) => &[],
+            Markers::PerColumn(per_column) => per_column.as_slice(),
+        };
+        let (ours, others): (Vec<_>, Vec<_>) =
+            per_column.iter().partition(|(name, _)| name.to_lowercase() == column.to_lowercase());
+        let ours = format!("{}: {}", literal(column), list(ours.first().map_or(&[], |(_, known)| known), markers));
+        let others = others.iter().map(|(name, known)| format!("{}: {}", literal(name), list(known, &[])));
+        format!("{{{}}}", others.chain([ours]).collect::<Vec<_>>().join(", "))
+    }
+
+    /// What to do about a `cell` that the pin of `column` cannot hold. `option` starts the option, as in `nullstr :=`.
+    pub fn misfit_advice(&self, column: &str, cell: &[u8], option: &str) -> String {
+        let other_pin = "pin the column to a type that holds it";
+        let cell = str::from_utf8(trim_spaces(cell)).ok().filter(|cell| shown(cell) == literal(cell));
+        cell.map_or(other_pin.into(), |cell| {
+            let first = if is_marker(cell.as_bytes()) { String::new() } else { format!("{other_pin}, or ") };
+            format!("{first}if it means missing, try {option} {}", self.nullstr_with(column, &[cell]))
+        })
     }
 
     pub fn rules(&self, names: &[String]) -> Rules {

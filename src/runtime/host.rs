@@ -29,6 +29,11 @@ pub trait Host {
         if self.is_interrupted() { Err(Error::Interrupted) } else { Ok(()) }
     }
 
+    /// `None` where that is not known, as in an object store, which has no folders.
+    fn is_folder(&self, _path: &str) -> io::Result<Option<bool>> {
+        Ok(None)
+    }
+
     /// Whether `path` is a pipe or a device, which can be read only once and cannot be replaced.
     fn is_pipe(&self, path: &str) -> io::Result<bool> {
         Ok(!path.contains("://") && !self.is_file(path)? && self.glob(path)?.iter().any(|found| found == path))

@@ -29,9 +29,11 @@ impl Job for Conversion {
         ("notes", "VARCHAR[]"),
     ];
 
-    fn new(options: &Options<'_>) -> Result<Self> {
+    fn new(context: &Context, options: &Options<'_>) -> Result<Self> {
         let target = options.path("target")?.ok_or_else(|| Error::invalid_input("target must be a path"))?;
-        Ok(Self { inputs: options.paths()?, target, read: options.reading()?, write: options.writing()? })
+        let conversion = Self { inputs: options.paths()?, target, read: options.reading()?, write: options.writing()? };
+        conversion.check(&DuckHost::new(context)?)?;
+        Ok(conversion)
     }
 
     fn run(&self, context: &Context, progress: &dyn Fn(f64)) -> Result<Vec<Vec<Value>>> {

@@ -29,7 +29,7 @@ use super::{
 };
 use crate::{
     error::catch_panic,
-    infer::{Kinds, Rule},
+    infer::{ColumnType, Kinds, Rule},
     runtime::{Host, Resources, Workers, lock},
     write::{Arrival, Plan, Typer, Writer},
 };
@@ -209,9 +209,20 @@ impl Columns<'_> {
         let is_text = id == Id::Varchar && self.types[at].name()? == "VARCHAR";
         // The text of an integer gets from the rule what its value would.
         let is_marked = rule.markers.iter().any(|marker| marker.parse::<i128>().is_ok());
-        if is_text || rule.pin.is_some() || infer && is_integer && (is_marked || !fits_int64) {
+        let is_float = matches!(id, Id::Float | Id::Double);
+        if is_text {
+            return Ok((Arrival::Text, self.as_plain::<String>(at, DataType::Utf8)?));
+        }
+        if is_float && rule.pin.is_some_and(|pin| pin.is_number() && pin != ColumnType::Double) {
+            return Ok((Arrival::Rendered(Kinds::NONE), self.as_plain::<f64>(at, DataType::Float64)?));
+        }
+        if is_float && rule.pin == Some(ColumnType::Double) && rule.markers.is_empty() {
+            let wanted = self.as_plain::<f64>(at, DataType::Float64)?;
+            return Ok((Arrival::Typed(wanted.field.clone()), wanted));
+        }
+        if rule.pin.is_some() || infer && is_integer && (is_marked || !fits_int64) {
             let known = if is_integer { Kinds::WHOLE } else { Kinds::NONE };
-            return Ok((Arrival::Text(known), self.as_plain::<String>(at, DataType::Utf8)?));
+            return Ok((Arrival::Rendered(known), self.as_plain::<String>(at, DataType::Utf8)?));
         }
         if infer && fits_int64 && !fits_int32 {
             return Ok((Arrival::Integers, self.as_plain::<i64>(at, DataType::Int64)?));

@@ -32,9 +32,9 @@ impl<'a> DuckHost<'a> {
     }
 }
 
-/// DuckDB's own error, shown without its code.
+/// DuckDB's own error, shown without the kind that DuckDB will put before it again.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", .0.message)]
+#[error("{}", .0.message.split_once(" Error: ").map_or(.0.message.as_str(), |(_, reason)| reason))]
 struct Failure(DuckError);
 
 fn failure(error: DuckError) -> io::Error {
@@ -54,6 +54,12 @@ impl Host for DuckHost<'_> {
 
     fn is_file(&self, path: &str) -> io::Result<bool> {
         self.files.exists(path).map_err(failure)
+    }
+
+    /// DuckDB has no call for this. It is asked first whether the user may look at the path.
+    fn is_folder(&self, path: &str) -> io::Result<Option<bool>> {
+        let expanded = self.files.expand(path).map_err(failure)?;
+        Ok((!expanded.contains("://") && self.is_file(path).is_ok()).then(|| Path::new(&expanded).is_dir()))
     }
 
     fn identity(&self, path: &str) -> String {

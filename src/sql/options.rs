@@ -125,7 +125,7 @@ impl<'a> Options<'a> {
                 }
             })?;
         let is_one_line = |text: &str| (!text.contains(['\n', '\r'])).then(|| text.to_owned());
-        let options = ReadOptions {
+        let mut options = ReadOptions {
             header: self.flag("header")?,
             names: self.texts("names")?.unwrap_or_default(),
             skip: self.parsed("skip", "a whole number from 0 up", |text| text.parse().ok())?,
@@ -142,6 +142,8 @@ impl<'a> Options<'a> {
             filename: self.flag("filename")?.unwrap_or(false),
             typing: self.typing()?,
         };
+        // To give an escape is to say that the file is quoted.
+        options.quoted = options.quoted.or(options.backslash_escapes.then_some(true));
         if options.backslash_escapes && delimiter == Some(b'\\') {
             return invalid("delim", "different from escape");
         }
@@ -151,6 +153,10 @@ impl<'a> Options<'a> {
     pub fn writing(&self) -> Result<WriteOptions> {
         let level = self.parsed("compression_level", "a whole number", |text| text.parse().ok())?;
         let rows = |text: &str| text.parse().ok().filter(|rows| (1..=i32::MAX as usize).contains(rows));
+        let csv_copy = self.path("csv_copy")?;
+        if csv_copy.as_ref().is_some_and(|path| path.ends_with(".gz") || path.ends_with(".zst")) {
+            return invalid("csv_copy", "named as the plain text that it is, without .gz or .zst");
+        }
         Ok(WriteOptions {
             codec: Codec::new(self.text("compression")?.as_deref(), level)?,
             row_group_size: self.parsed("row_group_size", "a whole number from 1 to 2147483647", rows)?,
@@ -158,7 +164,7 @@ impl<'a> Options<'a> {
             bloom_filter: self.texts("bloom_filter")?,
             blob: self.texts("blob")?,
             dictionary: self.texts("dictionary")?,
-            csv_copy: self.path("csv_copy")?,
+            csv_copy,
         })
     }
 

@@ -52,7 +52,7 @@ impl Job for Profiling {
         ("notes", "VARCHAR[]"),
     ];
 
-    fn new(options: &Options<'_>) -> Result<Self> {
+    fn new(_: &Context, options: &Options<'_>) -> Result<Self> {
         Ok(Self { paths: options.paths()?, options: options.reading()?, sort_key: options.sort_key()? })
     }
 

@@ -19,6 +19,15 @@ use crate::{
 
 const BUFFER_BYTES: usize = 64 << 10;
 
+/// What people hand us by mistake, known by first bytes that no text has.
+const OTHER_FORMATS: [(&[u8], &str); 5] = [
+    (b"PK\x03\x04", "a zip archive or an Excel workbook"),
+    (b"\xD0\xCF\x11\xE0", "an Excel workbook"),
+    (b"\xFD7zXZ\0", "xz"),
+    (b"BZh91AY&SY", "bzip2"),
+    (b"PAR1\x15", "Parquet"),
+];
+
 pub struct Text {
     pub reader: Reader,
     pub encoding: &'static Encoding,
@@ -39,7 +48,10 @@ pub fn decode(stored: Reader, encoding: Option<&'static Encoding>, workers: &Arc
             decoder.window_log_max(31)?;
             (Box::new(decoder), true)
         }
-        _ => (stored, false),
+        start => match OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
+            Some((_, format)) => return Err(io::Error::other(format!("this is {format}, not text, gzip or zstd"))),
+            None => (stored, false),
+        },
     };
     let (start, mut reader) = peek(reader, 3)?;
     let encoding = Encoding::for_bom(&start).map(|(marked, _)| marked).or(encoding).unwrap_or(UTF_8);

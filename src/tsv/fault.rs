@@ -16,8 +16,8 @@ pub enum Fault {
     NotUtf8(u8),
     #[error("the text is not valid {0}; check the encoding")]
     NotInEncoding(&'static str),
-    #[error("the header has a NUL byte, so this is not UTF-8 text; for UTF-16 try encoding := 'utf-16le'")]
-    NulInHeader,
+    #[error("the header has a NUL byte, so this is not UTF-8 text; if it is UTF-16, try encoding := '{0}'")]
+    NulInHeader(&'static str),
     #[error("the row passes the limit of {} MiB", MAX_ROW_BYTES >> 20)]
     RowTooLong,
     #[error("the lines above the table pass the limit of {} MiB; try skip", MAX_ROW_BYTES >> 20)]
@@ -31,13 +31,19 @@ pub enum Fault {
          end in such an extra value; to name the columns yourself, try skip := {skip}, header := false, names := [...]"
     )]
     UnevenRowNames { other_line: u64, skip: u64 },
+    #[error(
+        "the row has {}, but other rows have a value in column {width}, which has no name; to fill short rows with \
+         NULL, try null_padding := true",
+        counted(*.found, "cell")
+    )]
+    LacksUnnamedColumn { found: usize, width: usize },
     #[error("the quoted cell {0} goes on after its closing quote")]
     TextAfterQuote(String),
     #[error("the quoted cell {0} never closes")]
     UnclosedQuote(String),
     #[error(
-        "{0}. The file looks quoted, so it is not read literally; if it writes a quote in a cell as \\\", try \
-         escape := '\\'; if its quotes are plain characters, try quote := ''"
+        "{0}. If the file writes a quote in a cell as \\\", try escape := '\\'; if its \
+         quotes are plain characters, try quote := ''"
     )]
     BrokenQuotes(Box<Fault>),
     #[error(

@@ -65,7 +65,8 @@ pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> R
         return Err(Fault::TooManyColumns.at(first.number).into());
     }
     if lines.content(first).contains(&0) && options.has_header() {
-        return Err(Fault::NulInHeader.at(first.number).into());
+        let encoding = if lines.content(first)[0] == 0 { "utf-16be" } else { "utf-16le" };
+        return Err(Fault::NulInHeader(encoding).at(first.number).into());
     }
     let named = first.filled.max(options.names.len().min(first.width)).max(1);
     let mut layout = Layout {

@@ -13,6 +13,7 @@ use super::fault::changed;
 use crate::{
     error::{Error, Result},
     runtime::{Host, Kept, MIB, Resources, Spool, lock},
+    wording::literal,
 };
 
 pub type Reader = Box<dyn Read + Send>;
@@ -35,7 +36,14 @@ pub fn expand(host: &dyn Host, patterns: &[String]) -> Result<Vec<String>> {
         }
         let mut matches = host.glob(pattern).map_err(Error::io("find", pattern))?;
         if matches.is_empty() {
-            return Err(Error::io("read", pattern)(io::Error::new(io::ErrorKind::NotFound, "no file matches")));
+            let mut why = "no file matches".to_owned();
+            if let Ok(Some(true)) = host.is_folder(pattern) {
+                why += &format!(
+                    "; for the files in this folder, try {}",
+                    literal(&format!("{}/*", pattern.trim_end_matches('/')))
+                );
+            }
+            return Err(Error::io("read", pattern)(io::Error::new(io::ErrorKind::NotFound, why)));
         }
         matches.sort_unstable();
         paths.append(&mut matches);

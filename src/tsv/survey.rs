@@ -93,7 +93,7 @@ fn is_exact_table(setting: Setting<'_>, options: ReadOptions, quoting: Quoting, 
     match Reading::run(Setting { options, cache_room, ..setting }, open()?, quoting) {
         (_, Err(Stop::Other(error @ (Error::Io { .. } | Error::Interrupted | Error::Bug(_))))) => Err(error),
         (Reading { layout: Some(Layout { shape, .. }), widths, .. }, Ok(()))
-            if !shape.has_row_names && (shape.widest > 1 || quoting == Quoting::Literal) =>
+            if !shape.has_row_names && (shape.widest > 1 || options.delimiter == setting.options.delimiter) =>
         {
             Ok(widths.narrowest.is_none_or(|(width, _)| width == shape.widest && widths.broadest == width))
         }
@@ -104,10 +104,12 @@ fn is_exact_table(setting: Setting<'_>, options: ReadOptions, quoting: Quoting, 
 /// The comma, semicolon or bar that would make a table of a file with no tabs.
 fn other_delimiter(setting: Setting<'_>, layout: &Layout, open: Opener<'_>) -> Result<Option<char>> {
     for delimiter in [b',', b';', b'|'] {
-        if setting.options.delimiter.is_some() || !layout.first_text.contains(&delimiter) {
+        // Under remarks, the rules find the header. Otherwise it is the first line, and must have the delimiter.
+        let is_remark = layout.first_text.starts_with(b"#") && setting.options.skip.is_none();
+        if setting.options.delimiter.is_some() || !(is_remark || layout.first_text.contains(&delimiter)) {
             continue;
         }
-        let skip = Some(layout.first_line - 1);
+        let skip = (!is_remark).then_some(layout.first_line - 1);
         let options = ReadOptions { delimiter: Some(delimiter), skip, header: Some(true), ..setting.options.clone() };
         if is_exact_table(setting, options.clone(), Quoting::Literal, open)?
             || is_exact_table(setting, options, Quoting::Doubled, open)?

@@ -13,7 +13,7 @@ use super::{
     ReadOptions,
     blocks::Block,
     decode::{failed_to_read, read_up_to},
-    fault::{Fault, WidthFix, changed},
+    fault::{Fault, changed},
     names,
     reading::Setting,
     rows::Shape,
@@ -124,11 +124,6 @@ impl Table {
 
     pub fn is_filename(&self, column: usize) -> bool {
         self.options.filename && column + 1 == self.columns.len()
-    }
-
-    /// The markers that the user has made NULL in a column.
-    pub fn markers(&self, column: usize) -> &[String] {
-        &self.rules.of(column).markers
     }
 
     /// Checks, before a scan, what the scan will not: that the globs still match the same files, and that the files
@@ -255,10 +250,7 @@ impl Joined {
         for file in self.files.iter().filter(|_| !options.null_padding) {
             // A column with no name counts once it has a value, and then every row needs it.
             if let Some((found, line)) = file.narrowest.filter(|(found, _)| *found < self.width) {
-                let (row, fix) = ("there".into(), WidthFix::NullPadding);
-                return Err(
-                    Fault::WrongWidth { found, expected: self.width, row, fix }.in_file(&file.source.path, line)
-                );
+                return Err(Fault::LacksUnnamedColumn { found, width: self.width }.in_file(&file.source.path, line));
             }
         }
         let mut written = names::as_written(&options.names, &self.header, self.has_row_names(), self.width);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     infer::{Ballot, Builder, ColumnType, Kinds, Rules, Typing},
-    wording::{literal, shown},
+    wording::shown,
 };
 
 /// What to find out about each block of a file.
@@ -117,7 +117,7 @@ impl Questions {
                 let cells = rows.cells(column, rule, false);
                 let Err(row) = Builder::new(pin, format, cells.spans.len()).append(cells, false) else { continue };
                 let (name, cell) = (&self.names[column], shown(cells.get(row)));
-                let fix = format!("if it means missing, try nullstr := {{{}: [{cell}]}}", literal(name));
+                let fix = self.typing.misfit_advice(name, cells.get(row), "nullstr :=");
                 let at = rows.position(row, column);
                 if misfit.as_ref().is_none_or(|(first, _)| at < *first) {
                     misfit = Some((at, Fault::Misfit { column: shown(name), pin, cell, fix }));

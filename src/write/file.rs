@@ -161,7 +161,8 @@ impl ParquetFile {
         for (column, data_type, bytes, parts) in work {
             let (plan, compressor) = (self.plan.clone(), self.compressor.clone());
             let task = self.workers.spawn(move || {
-                let typed = parts.into_iter().map(|part| plan.convert(part, &data_type)).collect::<Result<_>>()?;
+                let typed =
+                    parts.into_iter().map(|part| plan.convert(column, part, &data_type)).collect::<Result<_>>()?;
                 encode(plan.field(column, &data_type), typed, plan.styles[column], &compressor)
             });
             self.bytes_in_jobs += bytes;

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    infer::{Builder, Cells, ColumnType, Kinds, Rules, Span, Typing, find_column, unknown_column},
+    infer::{Builder, Cells, ColumnType, Kinds, NumberFormat, Rules, Span, Typing, find_column, unknown_column},
     sort,
     wording::{Note, shown},
 };
@@ -28,8 +28,11 @@ const DEFAULT_BLOB: [&str; 3] = ["markdown", "body", "html"];
 pub enum Arrival {
     /// With the type that it keeps.
     Typed(Field),
-    /// As text, for the rule or a pin to type. The kinds are what its source already shows.
-    Text(Kinds),
+    /// As text, for the rule or a pin to type.
+    Text,
+    /// As the text of values of another type, which no `decimal_separator` or `thousands` describes. The kinds are
+    /// what that type already shows. DOUBLEs may come as they are.
+    Rendered(Kinds),
     /// As 64-bit integers, for the rule to type by value.
     Integers,
 }
@@ -70,15 +73,19 @@ impl Plan {
         }
     }
 
+    pub(super) fn format(&self, column: usize) -> NumberFormat {
+        if matches!(self.arrivals[column], Arrival::Text) { self.typing.format } else { NumberFormat::default() }
+    }
+
     /// Gives `array` the type that the rule has chosen for it, unless it has that already.
-    pub(super) fn convert(&self, array: ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
+    pub(super) fn convert(&self, column: usize, array: ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
         if array.data_type() == data_type {
             return Ok(array);
         }
         if let Some(text) = array.as_string_opt() {
             let inferred = [ColumnType::Boolean, ColumnType::Integer, ColumnType::Double];
             let column_type = inferred.into_iter().find(|inferred| inferred.arrow() == *data_type);
-            let parsed = column_type.and_then(|column_type| self.parse(text, column_type).ok());
+            let parsed = column_type.and_then(|column_type| self.parse(column, text, column_type).ok());
             return parsed.ok_or_else(|| Error::Bug("a cell does not fit the type that it voted for".into()));
         }
         let integers = array.as_primitive::<Int64Type>();
@@ -90,8 +97,8 @@ impl Plan {
     }
 
     /// Fails with the row of the first cell that `column_type` cannot hold.
-    pub(super) fn parse(&self, text: &StringArray, column_type: ColumnType) -> Result<ArrayRef, usize> {
-        let mut builder = Builder::new(column_type, self.typing.format, text.len());
+    pub(super) fn parse(&self, column: usize, text: &StringArray, column_type: ColumnType) -> Result<ArrayRef, usize> {
+        let mut builder = Builder::new(column_type, self.format(column), text.len());
         with_cells(text, |cells| builder.append(cells, false))?;
         // SAFETY: each cell is a whole value of a string array.
         Ok(unsafe { builder.finish() })
@@ -100,7 +107,7 @@ impl Plan {
     pub(super) fn with_typed_keys(&self, batch: RecordBatch, types: &Settled) -> Result<RecordBatch> {
         let mut columns = batch.columns().to_vec();
         for (&key, data_type) in self.sort_key.iter().filter_map(|key| Some((key, types[*key].as_ref()?))) {
-            columns[key] = self.convert(columns[key].clone(), data_type)?;
+            columns[key] = self.convert(key, columns[key].clone(), data_type)?;
         }
         with_columns(&batch, columns)
     }

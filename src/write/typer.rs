@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, cast::AsArray, types::Int64Type};
+use arrow_array::{Array, ArrayRef, Float64Array, RecordBatch, StringArray, cast::AsArray, types::Int64Type};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 
@@ -31,7 +31,8 @@ impl Typer {
             (Arrival::Typed(field), _) => (Kinds::TEXT, Some(field.data_type().clone())),
             (_, Some(pin)) => (Kinds::TEXT, Some(pin.arrow())),
             _ if !plan.typing.infer => (Kinds::TEXT, Some(DataType::Utf8)),
-            (Arrival::Text(kinds), _) => (*kinds, None),
+            (Arrival::Text, _) => (Kinds::NONE, None),
+            (Arrival::Rendered(kinds), _) => (*kinds, None),
             (Arrival::Integers, _) => (Kinds::WHOLE, None),
         };
         let (kinds, settled): (Vec<_>, Vec<_>) = plan.arrivals.iter().enumerate().map(start).unzip();
@@ -81,7 +82,9 @@ impl Typer {
             let mut ballot = match arrival {
                 Arrival::Typed(_) => continue,
                 Arrival::Integers => vote_integers(&columns[column], before),
-                Arrival::Text(_) => self.admit_text(column, &mut columns[column], before, first_row)?,
+                Arrival::Text | Arrival::Rendered(_) => {
+                    self.admit_text(column, &mut columns[column], before, first_row)?
+                }
             };
             ballot.blame.iter_mut().for_each(|blame| blame.place += first_row);
             changes.extend((ballot.kinds != before).then_some((column, ballot)));
@@ -92,20 +95,20 @@ impl Typer {
 
     fn admit_text(&self, column: usize, array: &mut ArrayRef, before: Kinds, first_row: u64) -> Result<Ballot> {
         let (typing, rule) = (&self.plan.typing, self.plan.rules.of(column));
-        let text = with_nulls(array.as_string(), rule, typing.normalize_empty);
+        let rendered = array.as_primitive_opt().map(in_full);
+        let text = with_nulls(rendered.as_ref().unwrap_or_else(|| array.as_string()), rule, typing.normalize_empty);
         let ballot = match before {
             Kinds::TEXT => Ballot { kinds: before, blame: None },
-            _ => with_cells(&text, |cells| Ballot::cast(before, cells, typing.format)),
+            _ => with_cells(&text, |cells| Ballot::cast(before, cells, self.plan.format(column))),
         };
         *array = match rule.pin {
             None | Some(ColumnType::Varchar) => Arc::new(text),
-            Some(pin) => self.plan.parse(&text, pin).map_err(|row| {
-                let (name, cell, row) = (&self.plan.names[column], shown(text.value(row)), first_row + row as u64);
+            Some(pin) => self.plan.parse(column, &text, pin).map_err(|row| {
+                let (name, cell, row) = (&self.plan.names[column], text.value(row), first_row + row as u64);
+                let advice = typing.misfit_advice(name, cell.as_bytes(), "NULLSTR");
+                let (name, cell) = (shown(name), shown(cell));
                 Error::Invalid(format!(
-                    "row {row}: column {} is pinned to {pin} by TYPES, but {cell} does not fit; if it means missing, \
-                     try NULLSTR {{{}: [{cell}]}}",
-                    shown(name),
-                    literal(name),
+                    "row {row}: column {name} is pinned to {pin} by TYPES, but {cell} does not fit; {advice}"
                 ))
             })?,
         };
@@ -148,6 +151,12 @@ fn vote_integers(array: &ArrayRef, before: Kinds) -> Ballot {
         }
     }
     Ballot { kinds, blame: None }
+}
+
+/// The shortest text of a large DOUBLE ends in zeros that are not its digits, and a pin would keep those.
+fn in_full(doubles: &Float64Array) -> StringArray {
+    let text = |value: f64| if value.fract() == 0.0 { format!("{value:.0}") } else { value.to_string() };
+    doubles.iter().map(|value| value.map(text)).collect()
 }
 
 /// `text` with its markers, and perhaps its empty cells, as NULL.

@@ -48,7 +48,8 @@ fn id_bits<T>(entries: &Entries<T>) -> f64 {
     let step = (ids.len() / (4 * counts.len()).max(1024)).max(1);
     ids.iter().step_by(step).for_each(|&id| counts[id as usize] += 1);
     let total = ids.len().div_ceil(step) as f32;
-    let surprise: f32 = counts.iter().filter(|&&count| count > 1).map(|&count| count as f32 * (count as f32).log2()).sum();
+    let surprise: f32 =
+        counts.iter().filter(|&&count| count > 1).map(|&count| count as f32 * (count as f32).log2()).sum();
     let entropy = f64::from(total.log2() - surprise / total);
     let changes = ids.iter().zip(&ids[1..]).filter(|(last, next)| last != next).count();
     let width = f64::from(width_of(counts.len() as u64 - 1));
