@@ -19,6 +19,9 @@ pub struct Layout {
     pub first_line: u64,
     /// That line as it is written.
     pub first_text: Vec<u8>,
+    /// As in [`Line`], for that line.
+    pub has_quoted_separator: bool,
+    pub has_quoted_empty: bool,
     /// Where the rows start.
     pub data_offset: usize,
     pub data_line: u64,
@@ -59,8 +62,9 @@ pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> R
         None => table_start(&top, &mut lines, options)?,
     };
     let Some(start) = start else { return Ok(None) };
-    let first = &top[start];
-    let title_doubt = check_titles(&top[..start], first, &lines, options)?;
+    let title_doubt = check_titles(&top[..start], &top[start], &lines, options)?;
+    lines.start_table_at(&top[start]);
+    let Some(first) = &lines.next()? else { return Ok(None) };
     if first.width > MAX_COLUMNS && first.filled > MAX_COLUMNS || first.width > 2 * MAX_COLUMNS {
         return Err(Fault::TooManyColumns.at(first.number).into());
     }
@@ -81,6 +85,8 @@ pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> R
         header: Vec::new(),
         first_line: first.number,
         first_text: lines.content(first).to_vec(),
+        has_quoted_separator: first.has_quoted_separator,
+        has_quoted_empty: first.has_quoted_empty,
         data_offset: first.bytes.start,
         data_line: first.number,
         remarks: 0,
@@ -88,8 +94,6 @@ pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> R
     };
     if options.has_header() {
         layout.header = lines.names(first);
-        lines.rewind_to(first);
-        lines.next()?;
         look_under_header(&mut layout, &mut lines)?;
     } else if options.null_padding {
         layout.shape.named = named.max(options.names.len());

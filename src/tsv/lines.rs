@@ -45,6 +45,10 @@ pub struct Line {
     pub filled: usize,
     /// Whether an empty cell comes before a filled one.
     pub has_gap: bool,
+    /// Whether a quoted cell holds a delimiter or a line end.
+    pub has_quoted_separator: bool,
+    /// Whether a cell is `""`.
+    pub has_quoted_empty: bool,
     quoting: Quoting,
 }
 
@@ -54,6 +58,7 @@ pub struct Lines<'a> {
     dialect: &'a Dialect,
     literal: Dialect,
     index: Index,
+    is_in_table: bool,
     /// Where the next line starts.
     pub offset: usize,
     pub number: u64,
@@ -62,11 +67,12 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(text: &'a [u8], is_all: bool, dialect: &'a Dialect, number: u64) -> Self {
         let literal = dialect.with_quoting(Quoting::Literal);
-        Self { text, is_all, dialect, literal, index: Index::default(), offset: 0, number }
+        Self { text, is_all, dialect, literal, index: Index::default(), is_in_table: false, offset: 0, number }
     }
 
-    pub fn rewind_to(&mut self, line: &Line) {
-        (self.offset, self.number) = (line.bytes.start, line.number);
+    /// Goes back to the table's first line. From there on, every line must be well quoted.
+    pub fn start_table_at(&mut self, line: &Line) {
+        (self.offset, self.number, self.is_in_table) = (line.bytes.start, line.number, true);
     }
 
     /// The next line that is not a comment by the user's word.
@@ -121,7 +127,7 @@ impl<'a> Lines<'a> {
             return Ok(line);
         }
         // A remark or a title may do what it likes with quotes.
-        let literal = self.index_as(physical, Quoting::Literal);
+        let literal = self.index_as(physical, Quoting::Literal).filter(|_| !self.is_in_table);
         if let Some(line) = literal.filter(|line| matches!(line.sort, Sort::Hash | Sort::Title)) {
             return Ok(line);
         }
@@ -141,11 +147,13 @@ impl<'a> Lines<'a> {
         let width = self.index.rows(text).next()?.width;
         let is_empty = |cell: &u32| is_empty_cell(&text[self.index.bytes(*cell, 1)], quoting);
         let filled = (0..width).rev().find(|cell| !is_empty(cell)).map_or(0, |last| last + 1);
-        let leaves_quote_open = text[0] == b'"' && memchr::memchr_iter(b'"', text).count() % 2 == 1;
+        let is_bare = |at: &usize| self.dialect.quoting != Quoting::Backslash || !text[..*at].ends_with(b"\\");
+        let leaves_quote_open = text[0] == b'"' && memchr::memchr_iter(b'"', text).filter(is_bare).count() % 2 == 1;
+        let ends = usize::from(text.ends_with(b"\n") || text.ends_with(b"\r"));
         let sort = match filled {
             _ if text[0] == b'#' => Sort::Hash,
             0 if !text.contains(&b'"') => Sort::Blank,
-            1 if self.index.lines <= 1 && !leaves_quote_open => Sort::Title,
+            1 if self.index.lines <= ends && !leaves_quote_open => Sort::Title,
             _ => Sort::Other,
         };
         Some(Line {
@@ -155,6 +163,9 @@ impl<'a> Lines<'a> {
             width: width as usize,
             filled: filled as usize,
             has_gap: (0..filled).any(|cell| is_empty(&cell)),
+            has_quoted_separator: self.index.quotes.separator.is_some(),
+            has_quoted_empty: self.index.quotes.any
+                && (0..width).any(|cell| text[self.index.bytes(cell, 1)] == *b"\"\""),
             quoting,
         })
     }

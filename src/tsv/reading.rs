@@ -101,6 +101,8 @@ impl Reading {
             all_columns_vote: options.header.is_none() && has_value_for_name(),
         };
         self.widths.filled = layout.shape.named;
+        self.quoted_separator = layout.has_quoted_separator.then_some(layout.first_line);
+        self.has_quoted_empty = layout.has_quoted_empty;
         self.layout = Some(layout);
         self.read_rows(setting, &mut cutter, &Arc::new(questions))?;
         self.fingerprint = text.fingerprint.map(|fingerprint| fingerprint.value());

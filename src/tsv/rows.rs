@@ -113,6 +113,12 @@ impl<'a> Rows<'a> {
         &self.room.index
     }
 
+    /// Whether a cell of the index is in a row, and not in a comment.
+    pub fn has_cell(&self, cell: u32) -> bool {
+        let rows = &self.room.rows;
+        rows[..rows.partition_point(|row| row.first <= cell)].last().is_some_and(|row| cell < row.first + row.width)
+    }
+
     /// Forgets all rows but these.
     pub fn keep(&mut self, rows: std::ops::Range<usize>) {
         self.room.rows.truncate(rows.end);

@@ -148,8 +148,6 @@ fn conclude(setting: Setting<'_>, reading: Reading) -> Result<Survey, Stop> {
         let text = "each row has one cell more than the header, so the first column holds row names";
         notes.push(Note::on_column(0, format!("{}: {text}", setting.path)));
     }
-    let has_quoted_name =
-        layout.shape.dialect.quoting != Quoting::Literal && layout.literal_header().any(|name| name == b"\"\"");
     Ok(Survey {
         layout,
         blocks,
@@ -157,7 +155,7 @@ fn conclude(setting: Setting<'_>, reading: Reading) -> Result<Survey, Stop> {
         rows,
         width: widths.filled,
         narrowest: widths.narrowest,
-        has_quoted_empty: reading.has_quoted_empty || has_quoted_name,
+        has_quoted_empty: reading.has_quoted_empty,
         fingerprint: reading.fingerprint,
         notes,
     })

@@ -78,7 +78,7 @@ impl Questions {
                 let next = index.starts.partition_point(|&start| start as usize <= rest + found);
                 let cell = index.bytes(next as u32 - 1, 1);
                 rest = cell.end;
-                if is_wanted(&text[cell]) {
+                if is_wanted(&text[cell]) && rows.has_cell(next as u32 - 1) {
                     return true;
                 }
             }
