@@ -31,20 +31,15 @@ def convert(
     `sources` are files or globs, as the workers see them. `options` are those of `tsv_strict_convert`,
     `config` is DuckDB's settings for each task, and `storage_options` go to s3fs.
     """
-    if options.get("csv_copy"):
-        raise duckdb.InvalidInputException("csv_copy is for one file only, and the target is a folder")
     patterns = [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
     job = _Job(os.fspath(folder).rstrip("/") + "/", options, config or {}, storage_options)
     # Nothing is pure: the same call must see files that have changed since the last.
     files, reader_options = client.submit(job.plan, patterns, pure=False).result()
-    _refuse_twins(files, [Path(file).name for file in files])
     schemas = client.gather(client.map(job.type_file, files, options=reader_options, pure=False))
     for file, schema in zip(files, schemas, strict=True):
         if [column.name for column in schema] != [column.name for column in schemas[0]]:
             client.submit(job.refuse_headers, files[0], file, reader_options, pure=False).result()
     parts: list[Row] = client.gather(client.map(job.write_file, files, types=_join_types(schemas), pure=False))
-    # Only the extension knows that a.tsv and a.tsv.gz make one name, and it says so only by writing.
-    _refuse_twins(files, [part["file"] for part in parts])
     return parts
 
 
@@ -67,14 +62,12 @@ class _Job:
         """The files, and the options with which to type them."""
         with self._connect(patterns) as connection:
             files = [file for pattern in patterns for file in _expand(connection, pattern)]
-            # Planned but not run, the whole conversion has its options checked before any file is read.
+            # Planned but not run, the whole conversion refuses bad options, a missing folder and clashing names.
             whole = statement.convert(files, self.folder, self.options)
             connection.execute(f"EXPLAIN {whole.sql}", whole.parameters)
             [(known,)] = connection.execute(
                 "SELECT flatten(list(parameters)) FROM duckdb_functions() WHERE function_name = 'tsv_strict_profile'"
             ).fetchall()
-        if "://" not in self.folder:
-            Path(self.folder).expanduser().mkdir(parents=True, exist_ok=True)
         # The `filename` column is not in the files, so it cannot be pinned.
         return files, {name: value for name, value in self.options.items() if name in known and name != "filename"}
 
@@ -112,15 +105,6 @@ def _expand(connection: duckdb.DuckDBPyConnection, pattern: str) -> list[str]:
     matches = connection.execute("SELECT file FROM glob(?) ORDER BY file", [pattern]).fetchall()
     # A pattern with no match stays, for the extension to refuse.
     return [file for (file,) in matches] or [pattern]
-
-
-def _refuse_twins(files: Sequence[str], names: Sequence[str]) -> None:
-    """Each task sees one file, so none can tell that another writes the same part."""
-    seen: dict[str, str] = {}
-    for file, name in zip(files, names, strict=True):
-        if name in seen:
-            raise duckdb.InvalidInputException(f"{seen[name]} and {file} go to the same part; rename one of them")
-        seen[name] = file
 
 
 def _join_types(schemas: Sequence[Sequence[_Column]]) -> dict[str, str]:

@@ -68,11 +68,11 @@ def test_a_second_call_sees_changed_files(client, out):
     [
         (["a.tsv", "renamed.tsv"], {}, r"(?s)a\.tsv.*renamed\.tsv|renamed\.tsv.*a\.tsv"),
         (["a.tsv", "ragged.tsv"], {}, "line 3"),
-        (["a.tsv", "twin/a.tsv"], {}, "same part"),
+        (["a.tsv", "twin/a.tsv"], {}, "would both be written"),
         (["a.tsv", "absent/*.tsv"], {}, "absent"),
         (["a.tsv"], {"no_such_option": 1}, "no_such_option"),
         (["a.tsv"], {"compression": "rar"}, "rar"),
-        (["a.tsv"], {"csv_copy": "copy.csv"}, "one file only"),
+        (["a.tsv", "renamed.tsv"], {"csv_copy": "copy.csv"}, "one file only"),
     ],
 )
 def test_a_refusal_comes_before_any_part(client, out, sources, options, words):
@@ -81,13 +81,6 @@ def test_a_refusal_comes_before_any_part(client, out, sources, options, words):
     with pytest.raises(duckdb.Error, match=words):
         convert(client, sources, out, **options)
     assert list(out.iterdir()) == []
-
-
-def test_two_inputs_with_one_stem_are_an_error(client):
-    write(a="x\ty\n1\t2\n")
-    Path("a.txt").write_text("x\ty\n3\t4\n")
-    with pytest.raises(duckdb.Error, match=r"a\.tsv and a\.txt go to the same part"):
-        convert(client, "a.*", "new/folder")
 
 
 def test_a_worker_killed_while_it_writes(client, connection, out):

@@ -16,20 +16,11 @@ from command import COMMAND
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 
-# DuckDB reports progress between a statement's chunks, so only a statement with many is sure to give percentages.
-SLOW_SCAN = """
-import tsv_strict
-from tsv_strict.cli.progress import run_with_progress
-from tsv_strict.statement import Statement
-query = "COPY (FROM read_tsv_strict('long.tsv')) TO 'out.parquet' (FORMAT tsv_strict_parquet, COMPRESSION_LEVEL 19)"
-run_with_progress(tsv_strict.connect(config={"threads": 1}), Statement(query, []))
-"""
-
 
 @pytest.fixture
 def slow_conversion():
-    duckdb.execute(r"COPY (SELECT i, md5(i::VARCHAR) FROM range(400_000) t(i)) TO 'long.tsv' (DELIMITER '\t')")
-    return f"{shlex.join(COMMAND)} convert long.tsv out.parquet --threads 1 --compression-level 19"
+    duckdb.execute(r"COPY (SELECT i, md5(i::VARCHAR) FROM range(1_000_000) t(i)) TO 'long.tsv' (DELIMITER '\t')")
+    return f"{shlex.join(COMMAND)} convert long.tsv out.parquet --threads 2 --compression-level 19"
 
 
 @pytest.fixture
@@ -48,18 +39,11 @@ def ending(process):
     return process.exitstatus, process.signalstatus
 
 
-def test_the_bar_stays_out_of_standard_output(terminal, slow_conversion):
+def test_the_bar_moves_and_stays_out_of_standard_output(terminal, slow_conversion):
     process = terminal(f"{slow_conversion} --json > summary.json")
-    process.expect("0:00:0")
-    assert ending(process) == (0, None)
-    assert json.loads(Path("summary.json").read_text())[0]["rows"] == 400_000
-
-
-@pytest.mark.usefixtures("slow_conversion")
-def test_the_bar_shows_the_percentage_that_duckdb_reports(terminal):
-    process = terminal(shlex.join([sys.executable, "-c", SLOW_SCAN]))
     process.expect(r" [1-9]\d%")
     assert ending(process) == (0, None)
+    assert json.loads(Path("summary.json").read_text())[0]["rows"] == 1_000_000
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
