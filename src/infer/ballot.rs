@@ -30,6 +30,13 @@ impl Ballot {
         if before == Kinds::TEXT {
             return Self { kinds: before, blame: None };
         }
+        if cells.is_sparse() && format == NumberFormat::default() {
+            let spans = &cells.filled_spans();
+            // Only blame needs the rows, and only once.
+            if let (kinds, None) = first_text(before, Cells { spans, ..cells }) {
+                return Self { kinds, blame: None };
+            }
+        }
         format.respelled(cells, |plain| match first_text(before, plain) {
             (kinds, None) => Self { kinds, blame: None },
             (kinds, Some(row)) => {
@@ -64,7 +71,9 @@ fn first_text(mut kinds: Kinds, cells: Cells<'_>) -> (Kinds, Option<usize>) {
     loop {
         row = match kinds {
             Kinds::WHOLE => skip_while(cells, row, quick::is_whole),
-            Kinds::NUMBER => skip_while(cells, row, quick::is_number),
+            Kinds::NUMBER => {
+                skip_while(cells, row, |cell, len| quick::is_number(cell, len) || quick::is_scientific(cell, len))
+            }
             Kinds::BOOLEAN => skip_while(cells, row, |window, len| quick::boolean(window, len).is_some()),
             _ => skip_while(cells, row, |_, len| len == 0),
         };

@@ -140,14 +140,26 @@ fn fill<T: Copy + Default>(
 ) -> Result<(), usize> {
     let first = values.len();
     values.resize(first + cells.spans.len(), T::default());
-    for (row, (value, span)) in values[first..].iter_mut().zip(cells.spans).enumerate() {
-        match span.window(cells.text).and_then(|window| quick(window, span.len)) {
-            Some(parsed) => *value = parsed,
-            None => match trim_spaces(span.of(cells.text)) {
-                [] => nulls.set_bit(first + row, false),
-                cell => *value = exact(cell).ok_or(row)?,
-            },
+    let values = &mut values[first..];
+    let quick = |span: Span| span.window(cells.text).and_then(|window| quick(window, span.len));
+    let mut exact = |row: usize| match trim_spaces(cells.get(row)) {
+        [] => {
+            nulls.set_bit(first + row, false);
+            Ok(T::default())
         }
+        cell => exact(cell).ok_or(row),
+    };
+    if cells.is_sparse() {
+        for row in BooleanBuffer::collect_bool(cells.spans.len(), |row| cells.spans[row].len > 0).set_indices() {
+            values[row] = exact(row)?;
+        }
+        return Ok(());
+    }
+    for (row, (value, &span)) in values.iter_mut().zip(cells.spans).enumerate() {
+        *value = match quick(span) {
+            Some(parsed) => parsed,
+            None => exact(row)?,
+        };
     }
     Ok(())
 }

@@ -42,6 +42,21 @@ impl<'a> Cells<'a> {
         self.spans[row].of(self.text)
     }
 
+    /// Whether so many cells are empty, going by the first, that it pays to pass them over in bulk.
+    pub(super) fn is_sparse(&self) -> bool {
+        self.spans.first_chunk::<32>().is_some_and(|first| first.iter().filter(|span| span.len > 0).count() <= 8)
+    }
+
+    pub(super) fn filled_spans(&self) -> Vec<Span> {
+        let (mut filled, mut count) = (self.spans.to_vec(), 0);
+        for &span in self.spans {
+            filled[count] = span;
+            count += usize::from(span.len > 0);
+        }
+        filled.truncate(count);
+        filled
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let text = self.text;
         self.spans.iter().map(move |span| span.of(text))

@@ -61,6 +61,17 @@ pub fn is_number(window: &Window, len: u32) -> bool {
     is_spelled_right & (len < 32) & (whole_end <= 15) & !has_leading_zero
 }
 
+/// Whether the cell is surely a number, with an exponent of up to two digits.
+#[inline(always)]
+pub fn is_scientific(window: &Window, len: u32) -> bool {
+    let mantissa = match window.get(..len as usize) {
+        Some([mantissa @ .., b'e' | b'E', b'-' | b'+', b'0'..=b'9', b'0'..=b'9'])
+        | Some([mantissa @ .., b'e' | b'E', b'-' | b'+', b'0'..=b'9']) => mantissa,
+        _ => return false,
+    };
+    !mantissa.is_empty() && is_number(window, mantissa.len() as u32)
+}
+
 /// Whether the cell is true; declines unless it is empty, true or false.
 #[inline(always)]
 pub fn boolean(window: &Window, len: u32) -> Option<bool> {
@@ -70,12 +81,12 @@ pub fn boolean(window: &Window, len: u32) -> Option<bool> {
     (is_true | is_false | (len == 0)).then_some(is_true)
 }
 
-/// The value of up to 8 digits, and whether they all were digits.
+/// The value of the first `count` bytes of a word, at most 8, and whether they all were digits.
 #[inline(always)]
-fn eight_digits(window: &Window, at: u32, count: u32) -> (u64, bool) {
+fn eight_digits(word: u64, count: u32) -> (u64, bool) {
     // Two shifts, as one of 64 bits would overflow. The bytes past the digits fall off, and zeros come in before them.
     let half_shift = 4 * (8u32.wrapping_sub(count) & 15);
-    let values = (word_at(window, at) ^ ZEROS) << half_shift << half_shift;
+    let values = (word ^ ZEROS) << half_shift << half_shift;
     let all_digits = (values | values.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 == 0;
     let pairs = (values.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
@@ -87,9 +98,10 @@ fn eight_digits(window: &Window, at: u32, count: u32) -> (u64, bool) {
 pub fn whole(window: &Window, len: u32) -> Option<i64> {
     let minus = minus(window, len);
     let (size, is_valid) = match len - minus {
-        count @ ..=8 => eight_digits(window, minus, count),
+        count @ ..=8 => eight_digits(word_at(window, minus), count),
         count @ ..=15 => {
-            let (high, low) = (eight_digits(window, minus, count - 8), eight_digits(window, len - 8, 8));
+            let (high, low) =
+                (eight_digits(word_at(window, minus), count - 8), eight_digits(word_at(window, len - 8), 8));
             (high.0 * POWERS_OF_TEN[8] + low.0, high.1 & low.1)
         }
         _ => return None,
@@ -107,10 +119,19 @@ pub fn double(window: &Window, len: u32) -> Option<f64> {
     if (before > 8) | (after > 8) | (before + after > 15) | ((before + after == 0) & (len > 0)) {
         return None;
     }
-    let (whole, fraction) = (eight_digits(window, minus, before), eight_digits(window, point + 1, after));
     let scale = POWERS_OF_TEN[after as usize];
-    let size = (whole.0 * scale + fraction.0) as i64 as f64 / scale as i64 as f64;
-    (whole.1 & fraction.1).then_some(f64::from_bits(size.to_bits() | u64::from(minus) << 63))
+    let (digits, is_valid) = if before + after <= 8 {
+        // The word one byte on has the digits after the point just where they belong.
+        let is_after_point = u64::MAX << (4 * before) << (4 * before);
+        let joined = word_at(window, minus) & !is_after_point | word_at(window, minus + 1) & is_after_point;
+        eight_digits(joined, before + after)
+    } else {
+        let whole = eight_digits(word_at(window, minus), before);
+        let fraction = eight_digits(word_at(window, point + 1), after);
+        (whole.0 * scale + fraction.0, whole.1 & fraction.1)
+    };
+    let size = digits as i64 as f64 / scale as i64 as f64;
+    is_valid.then_some(f64::from_bits(size.to_bits() | u64::from(minus) << 63))
 }
 
 #[cfg(test)]
@@ -141,7 +162,7 @@ mod tests {
 
         #[test]
         fn a_short_cut_declines_or_agrees_with_the_rule(
-            cell in "[-0-9.e+ /:é]{0,6}|-?[0-9]{0,17}|-?[0-9]{0,10}\\.[0-9]{0,24}|(?i:true|false)[ x]?",
+            cell in "[-0-9.e+ /:é]{0,6}|-?[0-9]{0,17}|-?[0-9]{0,10}\\.[0-9]{0,24}|[-0-9.]{0,3}[eE][-+]?[0-9]{0,3}|(?i:true|false)[ x]?",
             after in "[-0-9.\t]{1,4}",
         ) {
             let (window, len) = window(&cell, &after);
@@ -150,7 +171,7 @@ mod tests {
             if is_whole(&window, len) {
                 prop_assert!(cell.is_empty() || kind == Kinds::WHOLE);
             }
-            if is_number(&window, len) {
+            if is_number(&window, len) || is_scientific(&window, len) {
                 prop_assert!(cell.is_empty() || kind.is_number());
             }
             if let Some(value) = boolean(&window, len) {

@@ -21,6 +21,8 @@ impl Remedy {
             (b'.', Some(' ')),
             (b',', Some(' ')),
             (b'.', Some('\'')),
+            (b',', Some('\u{A0}')),
+            (b',', Some('\u{202F}')),
         ];
         let formats = spellings.map(|(decimal_separator, thousands)| NumberFormat { decimal_separator, thousands });
         let widest = ColumnType::Decimal { precision: 38, scale: 0 };
@@ -53,7 +55,11 @@ impl Remedy {
             Self::Pin(pin) => format!("types := {{{}: '{pin}'}}", literal(column)),
             Self::Format(format) => {
                 let decimal = (format.decimal_separator == b',').then(|| "decimal_separator := ','".to_owned());
-                let thousands = format.thousands.map(|mark| format!("thousands := {}", literal(&mark.to_string())));
+                let thousands = format.thousands.map(|mark| match mark.is_ascii() {
+                    true => format!("thousands := {}", literal(&mark.to_string())),
+                    // A no-break space would not show.
+                    false => format!("thousands := chr({})", u32::from(mark)),
+                });
                 decimal.into_iter().chain(thousands).collect::<Vec<_>>().join(", ")
             }
         }

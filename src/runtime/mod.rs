@@ -1,6 +1,8 @@
 //! What the other parts need from their surroundings: files, threads, memory and room to spill.
 
 mod host;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod spool;
 mod workers;
 
@@ -8,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use host::{Host, Input, Output, ScratchFile, scratch_in};
 pub use spool::{Kept, Spool, array_bytes, batch_bytes};
-pub use workers::{Task, Workers};
+pub use workers::{Queue, Task, Workers};
 
 pub const MIB: usize = 1 << 20;
 
@@ -26,7 +28,7 @@ pub struct Resources {
 
 impl Resources {
     pub fn new(threads: usize, memory: usize, temp_directory: String) -> Self {
-        Self { threads, memory, block_bytes: 256 << 10, scratch: Arc::new(move || scratch_in(&temp_directory)) }
+        Self { threads, memory, block_bytes: 128 << 10, scratch: Arc::new(move || scratch_in(&temp_directory)) }
     }
 }
 

@@ -4,7 +4,8 @@
 //! tasks queue up, so a small file starts none, and all are joined on drop. Rayon offers none of the three.
 
 use std::{
-    sync::Mutex,
+    ops::Deref,
+    sync::{Arc, Mutex},
     thread::{self, JoinHandle},
 };
 
@@ -13,14 +14,24 @@ use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use super::lock;
 use crate::error::{Error, Result, catch_panic};
 
-/// `None` tells a thread to end.
-type Job = Option<Box<dyn FnOnce() + Send>>;
+type Job = Box<dyn FnOnce() + Send>;
 
+/// Owns the threads.
 pub struct Workers {
+    queue: Queue,
+    /// Dropped to tell the threads to end.
+    alive: Option<Sender<()>>,
+}
+
+/// The way to the threads, which a task may hold to share out work of its own.
+#[derive(Clone)]
+pub struct Queue {
     threads: usize,
     sender: Sender<Job>,
-    queue: Receiver<Job>,
-    started: Mutex<Vec<JoinHandle<()>>>,
+    jobs: Receiver<Job>,
+    ended: Receiver<()>,
+    /// `None` once they have been joined.
+    started: Arc<Mutex<Option<Vec<JoinHandle<()>>>>>,
 }
 
 #[must_use]
@@ -34,10 +45,21 @@ impl<T> Task<T> {
 
 impl Workers {
     pub fn new(threads: usize) -> Self {
-        let (sender, queue) = unbounded();
-        Self { threads: threads.max(1), sender, queue, started: Mutex::default() }
+        let ((sender, jobs), (alive, ended)) = (unbounded(), unbounded());
+        let started = Arc::new(Mutex::new(Some(Vec::new())));
+        Self { queue: Queue { threads: threads.max(1), sender, jobs, ended, started }, alive: Some(alive) }
     }
+}
 
+impl Deref for Workers {
+    type Target = Queue;
+
+    fn deref(&self) -> &Queue {
+        &self.queue
+    }
+}
+
+impl Queue {
     pub fn threads(&self) -> usize {
         self.threads
     }
@@ -52,12 +74,12 @@ impl Workers {
     }
 
     pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Task<T> {
-        if !self.queue.is_empty() {
+        if !self.jobs.is_empty() {
             self.add_thread();
         }
         let (done, result) = bounded(1);
         // Sending fails only where nobody wants the result any more.
-        let _ = self.sender.send(Some(Box::new(move || drop(done.send(catch_panic(work))))));
+        let _ = self.sender.send(Box::new(move || drop(done.send(catch_panic(work)))));
         Task(result)
     }
 
@@ -65,14 +87,10 @@ impl Workers {
         loop {
             select_biased! {
                 recv(task.0) -> result => return result.unwrap_or(Err(Error::Interrupted)),
-                recv(self.queue) -> job => job.into_iter().flatten().for_each(|job| job()),
+                recv(self.ended) -> _ => return Err(Error::Interrupted),
+                recv(self.jobs) -> job => job.into_iter().for_each(|job| job()),
             }
         }
-    }
-
-    /// Runs one queued task on this thread, and says whether there was one.
-    pub fn help(&self) -> bool {
-        self.queue.try_recv().ok().flatten().map(|job| job()).is_some()
     }
 
     /// The results of `work` on each item, in order.
@@ -91,25 +109,27 @@ impl Workers {
 
     fn add_thread(&self) {
         let mut started = lock(&self.started);
-        if started.len() + 1 < self.threads {
-            let queue = self.queue.clone();
-            let serve = move || queue.iter().map_while(|job| job).for_each(|job| job());
-            // If the system has no thread to give, the waiting thread does the work.
-            started.extend(thread::Builder::new().name("tsv_strict".into()).spawn(serve));
-        }
+        let Some(started) = started.as_mut().filter(|started| started.len() + 1 < self.threads) else { return };
+        let (jobs, ended) = (self.jobs.clone(), self.ended.clone());
+        let serve = move || {
+            while let Some(job) = select_biased! { recv(ended) -> _ => None, recv(jobs) -> job => job.ok() } {
+                job();
+            }
+        };
+        // If the system has no thread to give, the waiting thread does the work.
+        started.extend(thread::Builder::new().name("tsv_strict".into()).spawn(serve));
     }
 }
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.queue.try_iter().for_each(drop);
-        let started = std::mem::take(&mut *lock(&self.started));
-        for _ in &started {
-            let _ = self.sender.send(None);
-        }
-        for thread in started {
+        self.alive = None;
+        let started = lock(&self.started).take();
+        for thread in started.into_iter().flatten() {
             let _ = thread.join();
         }
+        // A queued task may hold the queue, and so itself.
+        self.jobs.try_iter().for_each(drop);
     }
 }
 

@@ -57,7 +57,7 @@ impl Sorter {
         Self {
             tools: Tools { keys: Keys::new(key_columns), workers, spool: Arc::new(Spool::new(resources, 0)) },
             // The cap keeps a run's text within Arrow's 32-bit offsets, with a row of the largest size to spare.
-            budget: (resources.memory / 4).min(1024 * MIB),
+            budget: (resources.memory / 4).min(1536 * MIB),
             held: Vec::new(),
             held_bytes: 0,
             runs: Vec::new(),

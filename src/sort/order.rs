@@ -1,8 +1,8 @@
 //! The order of rows in memory.
 //!
-//! Comparing keys where they lie would miss the cache at every step. So each row becomes one integer, twelve bytes of
-//! its key and then its number, and integers are sorted. Rows that tie are sorted again on the next twelve bytes.
-//! The row number breaks the last tie, which makes the sort stable.
+//! Comparing keys where they lie would miss the cache at every step. So each row becomes one integer, the first bytes
+//! in which keys differ and then the row's number, and integers are sorted. Rows that tie are sorted again on their
+//! next bytes. Every step is stable.
 
 use std::sync::Arc;
 
@@ -10,7 +10,6 @@ use arrow_row::Rows;
 
 use crate::{error::Result, runtime::Workers};
 
-const DIGIT_BYTES: usize = 12;
 /// Fewer rows are not worth a thread.
 const MIN_SHARE: usize = 1 << 14;
 
@@ -19,38 +18,62 @@ pub fn of(keys: Rows, workers: &Workers) -> Result<Option<Vec<u32>>> {
     if keys.iter().is_sorted() {
         return Ok(None);
     }
+    let depth = shared_prefix(&keys, 0..keys.num_rows(), 0);
+    let is_short = keys.lengths().all(|len| len <= depth + u64::KEY_BYTES);
+    if is_short { sort::<u64>(keys, depth, workers) } else { sort::<u128>(keys, depth, workers) }.map(Some)
+}
+
+/// Some bytes of a key, above a 32-bit row number.
+trait Entry: Copy + Ord + Send + 'static {
+    const KEY_BYTES: usize = size_of::<Self>() - 4;
+
+    /// No key is a prefix of another, so the zeros that pad a short one decide nothing.
+    fn new(keys: &Rows, row: usize, depth: usize) -> Self;
+    fn key(&self) -> Self;
+    fn row(&self) -> usize;
+}
+
+macro_rules! entry {
+    ($integer:ty) => {
+        impl Entry for $integer {
+            fn new(keys: &Rows, row: usize, depth: usize) -> Self {
+                let key = keys.row(row).data().get(depth..).unwrap_or_default();
+                let bytes =
+                    std::array::from_fn(|at| key.get(at).copied().filter(|_| at < Self::KEY_BYTES).unwrap_or(0));
+                Self::from_be_bytes(bytes) | row as Self
+            }
+
+            fn key(&self) -> Self {
+                self >> 32
+            }
+
+            fn row(&self) -> usize {
+                *self as u32 as usize
+            }
+        }
+    };
+}
+
+entry!(u64);
+entry!(u128);
+
+fn sort<E: Entry>(keys: Rows, depth: usize, workers: &Workers) -> Result<Vec<u32>> {
     let (count, keys) = (keys.num_rows(), Arc::new(keys));
-    let depth = shared_prefix(&keys, 0..count, 0);
     let share = count.div_ceil(workers.threads()).max(MIN_SHARE);
     let shared_keys = keys.clone();
     let shares = workers.map((0..count).step_by(share), move |first| {
         let rows = first..count.min(first + share);
-        let mut entries: Vec<u128> = rows.map(|row| entry(&shared_keys, row, depth)).collect();
-        entries.sort_unstable();
+        let mut entries: Vec<E> = rows.map(|row| E::new(&shared_keys, row, depth)).collect();
+        // Leaving the row number out of it makes few distinct keys quick.
+        entries.sort_by_key(E::key);
         Ok(entries)
     })?;
-    let mut entries = shares.into_iter().reduce(|mut all, share| {
-        all.extend(share);
-        all
-    });
-    let entries = entries.get_or_insert_default();
+    let mut entries = shares.concat();
+    drop(shares);
     // The standard stable sort finds the sorted shares and merges them.
     entries.sort();
-    break_ties(&keys, entries, depth + DIGIT_BYTES);
-    Ok(Some(entries.iter().map(|&entry| entry as u32).collect()))
-}
-
-fn row_of(entry: u128) -> usize {
-    entry as u32 as usize
-}
-
-/// No key is a prefix of another, so the zeros that pad a short one decide nothing.
-fn entry(keys: &Rows, row: usize, depth: usize) -> u128 {
-    let key = keys.row(row).data().get(depth..).unwrap_or_default();
-    let mut bytes = [0; 16];
-    let len = key.len().min(DIGIT_BYTES);
-    bytes[..len].copy_from_slice(&key[..len]);
-    u128::from_be_bytes(bytes) | row as u128
+    break_ties(&keys, &mut entries, depth + E::KEY_BYTES);
+    Ok(entries.iter().map(|entry| entry.row() as u32).collect())
 }
 
 /// How many bytes all these keys start with, given that they share `depth`.
@@ -65,15 +88,15 @@ fn shared_prefix(keys: &Rows, mut rows: impl Iterator<Item = usize>, depth: usiz
     depth + shared.len()
 }
 
-fn break_ties(keys: &Rows, entries: &mut [u128], depth: usize) {
+fn break_ties<E: Entry>(keys: &Rows, entries: &mut [E], depth: usize) {
     let mut unsettled = vec![(entries, depth)];
     while let Some((entries, depth)) = unsettled.pop() {
-        for tie in entries.chunk_by_mut(|left, right| left >> 32 == right >> 32) {
-            if tie.len() > 1 && keys.row_len(row_of(tie[0])) > depth {
-                let depth = shared_prefix(keys, tie.iter().copied().map(row_of), depth);
-                tie.iter_mut().for_each(|tied| *tied = entry(keys, row_of(*tied), depth));
+        for tie in entries.chunk_by_mut(|left, right| left.key() == right.key()) {
+            if tie.len() > 1 && keys.row_len(tie[0].row()) > depth {
+                let depth = shared_prefix(keys, tie.iter().map(E::row), depth);
+                tie.iter_mut().for_each(|tied| *tied = E::new(keys, tied.row(), depth));
                 tie.sort_unstable();
-                unsettled.push((tie, depth + DIGIT_BYTES));
+                unsettled.push((tie, depth + E::KEY_BYTES));
             }
         }
     }

@@ -23,10 +23,12 @@ use duckdb_neo::{
 };
 
 use super::{check, to_vectors::INLINE_BYTES};
-use crate::{error::Error, runtime::MIB};
+use crate::{error::Error, runtime::MIB, wording::shown};
 
 /// A chunk of very large cells is cut into batches of about this much text in any one column.
 const MAX_TEXT_BYTES: usize = 32 * MIB;
+/// Leaves room within the 32-bit sizes of Arrow's arrays and Parquet's pages.
+const MAX_CELL_BYTES: usize = 256 * MIB;
 
 /// One column of the batches.
 pub struct Wanted {
@@ -69,8 +71,9 @@ impl Importer {
         }
         let mut first = 0;
         while first < rows {
-            let fitting = |(source, column): (&Source<'_>, &Wanted)| source.end_of_batch(column, first..rows);
-            let end = sources.iter().zip(&self.columns).map(fitting).min().unwrap_or(rows);
+            let fitting =
+                |end: usize, (source, column): (&Source<'_>, &Wanted)| source.end_of_batch(column, first..end);
+            let end = sources.iter().zip(&self.columns).try_fold(rows, fitting)?;
             let arrays = sources.iter().zip(&self.columns).map(|(source, column)| source.array(column, first..end));
             take(RecordBatch::try_new(self.schema.clone(), arrays.collect()).map_err(Error::from)?)?;
             first = end;
@@ -159,20 +162,26 @@ impl<'a> Source<'a> {
     }
 
     /// The row before which a batch that starts with `rows` should end.
-    fn end_of_batch(&self, column: &Wanted, rows: Range<usize>) -> usize {
-        let (Self::Direct(view, _), DataType::Utf8) = (self, column.field.data_type()) else { return rows.end };
+    fn end_of_batch(&self, column: &Wanted, rows: Range<usize>) -> Result<usize> {
+        let (Self::Direct(view, _), DataType::Utf8) = (self, column.field.data_type()) else { return Ok(rows.end) };
         let strings = values::<DuckString>(view, rows.clone());
         // The length of a NULL means nothing, so this sum may be too high, but it is quick.
         if strings.iter().map(|string| string.len as usize).sum::<usize>() <= MAX_TEXT_BYTES {
-            return rows.end;
+            return Ok(rows.end);
         }
         let (nulls, mut bytes) = (nulls(view, rows.clone()), 0);
-        let fitting = strings.iter().enumerate().take_while(|(row, string)| {
-            let had_room = bytes < MAX_TEXT_BYTES;
-            bytes += if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row)) { string.len as usize } else { 0 };
-            had_room
-        });
-        rows.start + fitting.count()
+        for (row, string) in strings.iter().enumerate() {
+            let len = if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) { string.len as usize } else { 0 };
+            if len > MAX_CELL_BYTES {
+                let (name, limit) = (shown(column.field.name()), MAX_CELL_BYTES / MIB);
+                return Err(Error::Invalid(format!("column {name} has a cell past the limit of {limit} MiB")).into());
+            }
+            bytes += len;
+            if bytes > MAX_TEXT_BYTES {
+                return Ok(rows.start + row + 1);
+            }
+        }
+        Ok(rows.end)
     }
 
     fn array(&self, column: &Wanted, rows: Range<usize>) -> ArrayRef {

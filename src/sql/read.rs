@@ -10,7 +10,7 @@ use std::{
 
 use arrow_array::RecordBatch;
 use duckdb_neo::{
-    Result,
+    DuckDBType, Result,
     bind_arguments::BindArgument,
     connection::Context,
     data_chunk::DataChunkRef,
@@ -29,7 +29,8 @@ use super::{
 };
 use crate::{
     error::{self, catch_panic},
-    runtime::{Host, MIB, Resources, Workers, batch_bytes},
+    infer::ColumnType,
+    runtime::{Host, MIB, Queue, Resources, Workers, batch_bytes},
     sort::{self, Sorted, Sorter},
     tsv::{Pick, Scan, Stretch, Table},
 };
@@ -50,6 +51,17 @@ pub fn register(extension: &Extension) -> Result<()> {
         .with_progress()
         .with_partitioning()
         .register(extension)
+}
+
+fn logical_type(context: &Context, column_type: ColumnType) -> Result<LogicalType> {
+    match column_type {
+        ColumnType::Boolean => bool::logical_type(context),
+        ColumnType::Integer => i32::logical_type(context),
+        ColumnType::Double => f64::logical_type(context),
+        ColumnType::Varchar => String::logical_type(context),
+        // Parsing is too slow to do for every column, but pins are few.
+        pinned => LogicalType::from_text(context, &pinned.to_string()),
+    }
 }
 
 struct Read;
@@ -91,14 +103,8 @@ impl TableFunctionCallbacks for Read {
             let options = PARAMETERS.bind(context, arguments)?;
             let (paths, reading, sort_key) = (options.paths()?, options.reading()?, options.sort_key()?);
             let table = Table::survey(&DuckHost::new(context)?, &paths, reading, &session::resources(context)?)?;
-            // Making a type parses SQL, which is too slow to do for each of many columns.
-            let mut types = std::collections::HashMap::new();
             for column in &table.columns {
-                let name = column.column_type.to_string();
-                if !types.contains_key(&name) {
-                    types.insert(name.clone(), LogicalType::from_text(context, &name)?);
-                }
-                result.add_result_column(&column.name, &types[&name])?;
+                result.add_result_column(&column.name, &logical_type(context, column.column_type)?)?;
             }
             result.set_cardinality(table.rows(), true)?;
             let (sort_key, notes) = sort::resolve_key(&sort_key, &table.names());
@@ -225,7 +231,7 @@ impl Local {
             return sorted.next(host);
         }
         let threads = shared.resources.threads / shared.scanning.load(Relaxed).max(1);
-        self.scan.next_with_window(host, Workers::window_for(threads))
+        self.scan.next_with_window(host, Queue::window_for(threads))
     }
 
     fn claim(&mut self, host: &dyn Host, shared: &Shared) -> error::Result<bool> {

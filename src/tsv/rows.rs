@@ -157,9 +157,13 @@ impl<'a> Rows<'a> {
             }
             text = unescaped;
         } else if index.quotes.any {
-            for span in spans.iter_mut() {
-                let quotes = u32::from((span.len > 1) & (text.get(span.start as usize) == Some(&b'"')));
-                *span = Span { start: span.start + quotes, len: span.len - 2 * quotes };
+            let is_quoted = |span: &Span| text.get(span.start as usize) == Some(&b'"');
+            // Columns of numbers are seldom quoted.
+            if spans.iter().any(is_quoted) {
+                for span in spans.iter_mut() {
+                    let quotes = u32::from(is_quoted(span));
+                    *span = Span { start: span.start + quotes, len: span.len - 2 * quotes };
+                }
             }
         }
         rule.erase_markers(text, spans);

@@ -117,7 +117,7 @@ impl Scan {
         Self {
             parser: Arc::new(Parser { table: table.clone(), picks: picks.to_vec(), schema: table.schema(picks) }),
             workers,
-            batch_text: 2 * resources.block_bytes,
+            batch_text: 4 * resources.block_bytes,
             max_text_ahead: (resources.memory / 32).min(32 * MIB),
             left: table.whole().0,
             reader: None,

@@ -9,7 +9,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::masks::{Chunk, Kernel, dispatch, prefix_xor, push_positions};
+use super::masks::{Find, Kernel, Push, Tools, dispatch, prefix_xor};
 
 #[derive(Clone, Debug)]
 pub struct Dialect {
@@ -71,23 +71,7 @@ impl Index {
         starts.clear();
         starts.push(0);
         row_ends.clear();
-        *lines = 0;
-        *quotes = walk(
-            text,
-            dialect,
-            #[inline(always)]
-            |marks| {
-                let before = starts.len() as u32;
-                let mut ends = marks.row_ends;
-                while ends != 0 {
-                    row_ends.push(before + (marks.separators & (ends - 1) & !ends).count_ones());
-                    ends &= ends - 1;
-                }
-                push_positions(starts, marks.base as u32 + 1, marks.separators);
-                *lines += marks.line_ends.count_ones() as usize;
-                ControlFlow::Continue(())
-            },
-        );
+        *quotes = dispatch(Fill { walk: Walk { text, dialect, starts_inside: false }, starts, row_ends, lines });
         if self.end() < text.len() && self.quotes.malformed.is_none() && !self.quotes.is_open {
             self.row_ends.push(self.starts.len() as u32);
             self.starts.push(text.len() as u32 + 1);
@@ -151,6 +135,23 @@ impl Dialect {
             let other_end = if self.cr_ends_lines { b'\r' } else { b'\n' };
             return memchr::memrchr2(b'\n', other_end, text).map(|at| at + 1);
         }
+        self.last_row_end_by_tail(text).or_else(|| self.walk_to_last_row_end(text))
+    }
+
+    /// Finds the end from the last few lines alone, where they cannot start inside quotes without a bad quote following.
+    /// If they do all the same, that quote is in the block, and is reported.
+    fn last_row_end_by_tail(&self, text: &[u8]) -> Option<usize> {
+        let start = memchr::memrchr(b'\n', &text[..text.len() - text.len() / 32])? + 1;
+        if self.is_comment(&text[start..]) {
+            return None;
+        }
+        let if_inside = Walk { text: &text[start..], dialect: self, starts_inside: true };
+        let bad_quote = dispatch(Visit(if_inside, |_| ControlFlow::Continue(()))).malformed?;
+        let end = self.walk_to_last_row_end(&text[start..])?;
+        (end > bad_quote && text[start + end - 1] == b'\n').then_some(start + end)
+    }
+
+    fn walk_to_last_row_end(&self, text: &[u8]) -> Option<usize> {
         let mut last = (0, 0);
         let quotes = walk(
             text,
@@ -179,27 +180,72 @@ struct Marks {
     line_ends: u64,
 }
 
-fn walk(text: &[u8], dialect: &Dialect, visit: impl FnMut(Marks) -> ControlFlow<()>) -> Quotes {
-    dispatch(Walk { text, dialect, visit })
-}
-
-struct Walk<'a, V> {
+/// One walk over a text.
+#[derive(Clone, Copy)]
+struct Walk<'a> {
     text: &'a [u8],
     dialect: &'a Dialect,
-    visit: V,
+    starts_inside: bool,
 }
 
-impl<V: FnMut(Marks) -> ControlFlow<()>> Kernel for Walk<'_, V> {
+struct Visit<'a, V>(Walk<'a>, V);
+
+impl<V: FnMut(Marks) -> ControlFlow<()>> Kernel for Visit<'_, V> {
     type Output = Quotes;
 
     #[inline(always)]
-    fn run(mut self, find: impl Fn(&Chunk, u8) -> u64) -> Quotes {
-        let (text, dialect) = (self.text, self.dialect);
+    fn run(self, tools: Tools<impl Find, impl Push>) -> Quotes {
+        self.0.run(tools.find, self.1)
+    }
+}
+
+fn walk(text: &[u8], dialect: &Dialect, visit: impl FnMut(Marks) -> ControlFlow<()>) -> Quotes {
+    dispatch(Visit(Walk { text, dialect, starts_inside: false }, visit))
+}
+
+struct Fill<'a> {
+    walk: Walk<'a>,
+    starts: &'a mut Vec<u32>,
+    row_ends: &'a mut Vec<u32>,
+    lines: &'a mut usize,
+}
+
+impl Kernel for Fill<'_> {
+    type Output = Quotes;
+
+    #[inline(always)]
+    fn run(self, tools: Tools<impl Find, impl Push>) -> Quotes {
+        // As locals, their lengths can stay in registers.
+        let (mut starts, mut row_ends, mut lines) = (std::mem::take(self.starts), std::mem::take(self.row_ends), 0);
+        let quotes = self.walk.run(
+            tools.find,
+            #[inline(always)]
+            |marks| {
+                let before = starts.len() as u32;
+                let mut ends = marks.row_ends;
+                while ends != 0 {
+                    row_ends.push(before + (marks.separators & (ends - 1) & !ends).count_ones());
+                    ends &= ends - 1;
+                }
+                (tools.push_positions)(&mut starts, marks.base as u32 + 1, marks.separators);
+                lines += marks.line_ends.count_ones() as usize;
+                ControlFlow::Continue(())
+            },
+        );
+        (*self.starts, *self.row_ends, *self.lines) = (starts, row_ends, lines);
+        quotes
+    }
+}
+
+impl Walk<'_> {
+    #[inline(always)]
+    fn run(self, find: impl Find, mut visit: impl FnMut(Marks) -> ControlFlow<()>) -> Quotes {
+        let Self { text, dialect, starts_inside } = self;
         let (chunks, rest) = text.as_chunks::<64>();
         let mut last = [0; 64];
         last[..rest.len()].copy_from_slice(rest);
         let lone_crs = if dialect.cr_ends_lines { u64::MAX } else { 0 };
-        let mut state = QuoteState::default();
+        let mut state = QuoteState { inside: if starts_inside { u64::MAX } else { 0 }, ..QuoteState::default() };
         for number in 0..=chunks.len() {
             let (chunk, base) = (chunks.get(number).unwrap_or(&last), number * 64);
             let (lf, cr) = (find(chunk, b'\n'), find(chunk, b'\r'));
@@ -222,7 +268,7 @@ impl<V: FnMut(Marks) -> ControlFlow<()>> Kernel for Walk<'_, V> {
                 }
                 state.after_cell = !separators >> 63;
             }
-            if (self.visit)(marks).is_break() || state.seen.malformed.is_some() {
+            if visit(marks).is_break() || state.seen.malformed.is_some() {
                 break;
             }
         }
@@ -268,19 +314,22 @@ impl QuoteState {
             }
             quotes ^= strays & strays.wrapping_neg();
         };
-        let doubled = if dialect.quoting == Quoting::Doubled { after_closers & quotes } else { 0 };
-        let position = |bits: u64| (bits != 0).then(|| base + bits.trailing_zeros() as usize);
-        let malformed = position(after_closers & !(marks.separators | doubled)).filter(|&at| at < text.len());
         self.seen.any |= quotes != 0;
-        self.seen.any_escaped |= doubled | escaped & inside != 0;
-        self.seen.separator = self.seen.separator.or(position(marks.separators & inside));
-        self.seen.malformed = malformed;
-        marks.separators &= !inside;
-        marks.row_ends &= !inside & malformed.map_or(u64::MAX, |at| (1 << (at - base)) - 1);
+        if after_closers & !marks.separators | (marks.separators | escaped) & inside != 0 {
+            let doubled = if dialect.quoting == Quoting::Doubled { after_closers & quotes } else { 0 };
+            let position = |bits: u64| (bits != 0).then(|| base + bits.trailing_zeros() as usize);
+            let malformed = position(after_closers & !(marks.separators | doubled)).filter(|&at| at < text.len());
+            self.seen.any_escaped |= doubled | escaped & inside != 0;
+            self.seen.separator = self.seen.separator.or(position(marks.separators & inside));
+            self.seen.malformed = malformed;
+            marks.separators &= !inside;
+            marks.row_ends &= !inside & malformed.map_or(u64::MAX, |at| (1 << (at - base)) - 1);
+        }
         self.after_closer = (quotes & !inside) >> 63;
         self.inside = (inside.cast_signed() >> 63).cast_unsigned();
     }
 
+    #[cold]
     fn first_in_comment(&self, mut openers: u64, base: usize, row_ends: u64, text: &[u8], dialect: &Dialect) -> u64 {
         while openers != 0 {
             let opener = openers & openers.wrapping_neg();

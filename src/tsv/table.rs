@@ -68,7 +68,7 @@ impl Table {
             host.check_interrupt()?;
             let (source, mut reader) = Source::new(host, path, resources)?;
             // A small file has too few blocks to share out, so it is one task.
-            let is_small = (1..=4 * block_bytes as u64).contains(&source.size);
+            let is_small = (1..=8 * block_bytes as u64).contains(&source.size);
             while small_files.len() > if is_small { 4 * workers.window() } else { 0 }
                 && let Some(task) = small_files.pop_front()
             {

@@ -22,13 +22,13 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    runtime::{Host, Kept, MIB, Resources, Spool, Task, Workers, array_bytes},
+    runtime::{Host, Kept, MIB, Queue, Resources, Spool, Task, Workers, array_bytes},
 };
 
 pub struct ParquetFile {
     plan: Arc<Plan>,
     workers: Arc<Workers>,
-    compressor: Arc<Compressor>,
+    compressor: Compressor,
     spool: Spool,
     /// For the rows that are being gathered or encoded.
     budget: usize,
@@ -62,7 +62,7 @@ struct Job {
 impl ParquetFile {
     pub fn new(target: Target, plan: Arc<Plan>, resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            compressor: Arc::new(Compressor::new(plan.options.codec)),
+            compressor: Compressor::new(plan.options.codec, Queue::clone(&workers)),
             plan,
             workers,
             spool: Spool::new(resources, (resources.memory / 8).min(64 * MIB)),

@@ -1,24 +1,30 @@
 //! Compresses pages.
 
-use std::{io::Write, sync::Mutex};
+use std::{
+    io::Write,
+    sync::{Arc, Mutex},
+};
 
 use parquet::basic::{Compression, GzipLevel, ZstdLevel};
 
 use crate::{
     error::{Error, Result},
-    runtime::lock,
+    runtime::{Queue, lock},
     write::Codec,
 };
 
+#[derive(Clone)]
 pub struct Compressor {
     codec: Codec,
+    /// For the pages of a chunk that is too large for one thread.
+    pub queue: Queue,
     /// Making a zstd context costs more than compressing a small page, so they are used again.
-    idle: Mutex<Vec<zstd::bulk::Compressor<'static>>>,
+    idle: Arc<Mutex<Vec<zstd::bulk::Compressor<'static>>>>,
 }
 
 impl Compressor {
-    pub fn new(codec: Codec) -> Self {
-        Self { codec, idle: Mutex::default() }
+    pub fn new(codec: Codec, queue: Queue) -> Self {
+        Self { codec, queue, idle: Arc::default() }
     }
 
     pub fn codec(&self) -> Codec {

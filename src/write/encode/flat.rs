@@ -8,13 +8,17 @@ use super::{
     bits::{put_hybrid, put_levels, width_of},
     bounds::Bounded,
     dictionary,
-    pages::Pages,
+    pages::{DataPage, Pages},
     value::Value,
 };
 use crate::error::Result;
 
 /// zstd sizes its tables by the page. Just under 512 KiB they still fit a cache, for 2% in size against 1 MiB.
-const PAGE_BYTES: f64 = 500_000.0;
+const PAGE_BYTES: usize = 500_000;
+/// Long text repeats itself over longer distances, so a large chunk gets larger pages.
+const MAX_PAGE_BYTES: usize = 2_000_000;
+/// Past this, one thread would keep the others waiting.
+const LARGE_CHUNK_BYTES: usize = 8 * PAGE_BYTES;
 const PAGE_ROWS: usize = 1 << 16;
 
 pub struct Flat<'a> {
@@ -32,14 +36,16 @@ impl Flat<'_> {
         let entries = dictionary::choose(&values, self.style.dictionary, &direct);
         let mut pages = Pages::new(self.descriptor.clone(), self.compressor);
         let mut body = Vec::new();
-        let mut page_count = self.rows.div_ceil(PAGE_ROWS);
+        let mut size = 0;
         if let Some(entries) = &entries {
             T::put(&entries.values, Encoding::PLAIN, &mut body);
             pages.add_dictionary(&body, entries.values.len())?;
         } else {
             let plain_bytes: usize = values.iter().map(|value| value.plain_bytes()).sum();
-            page_count = page_count.max((plain_bytes as f64 * direct.share_of_plain / PAGE_BYTES).ceil() as usize);
+            size = (plain_bytes as f64 * direct.share_of_plain) as usize;
         }
+        let page_bytes = (size / 8).clamp(PAGE_BYTES, MAX_PAGE_BYTES);
+        let page_count = self.rows.div_ceil(PAGE_ROWS).max(size.div_ceil(page_bytes));
         let page_rows = self.rows.div_ceil(page_count.max(1)).max(1);
         let (mut first_value, mut extremes, mut is_bounded) = (0, Vec::new(), true);
         for first_row in (0..self.rows).step_by(page_rows) {
@@ -64,7 +70,7 @@ impl Flat<'_> {
             extremes.extend(bounds.into_iter().flat_map(<[T; 2]>::from));
             is_bounded &= bounds.is_some() || range.is_empty();
             let statistics = (!self.style.is_blob).then(|| T::statistics(bounds, null_count as u64));
-            pages.add_data(&body, encoding, rows, statistics)?;
+            pages.add_data(&mut body, DataPage { encoding, rows, statistics }, size > LARGE_CHUNK_BYTES)?;
         }
         let bounds = T::bounds(&extremes).filter(|_| is_bounded);
         let statistics = (!self.style.is_blob).then(|| T::statistics(bounds, (self.rows - values.len()) as u64));

@@ -1,5 +1,7 @@
 //! Strings pages into a column chunk, and keeps the page indexes.
 
+use std::collections::VecDeque;
+
 use parquet::{
     basic::Encoding,
     bloom_filter::Sbbf,
@@ -16,11 +18,22 @@ use parquet::{
 };
 
 use super::{Chunk, Compressor};
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    runtime::Task,
+};
+
+pub struct DataPage {
+    pub encoding: Encoding,
+    pub rows: usize,
+    pub statistics: Option<Statistics>,
+}
 
 pub struct Pages<'a> {
     descriptor: ColumnDescPtr,
     compressor: &'a Compressor,
+    /// With the size of each before.
+    compressing: VecDeque<(Task<Vec<u8>>, usize, DataPage)>,
     out: TrackedWrite<Vec<u8>>,
     encodings: Vec<Encoding>,
     uncompressed_size: usize,
@@ -37,6 +50,7 @@ impl<'a> Pages<'a> {
             offset_index: OffsetIndexBuilder::new(),
             descriptor,
             compressor,
+            compressing: VecDeque::new(),
             out: TrackedWrite::new(Vec::new()),
             encodings: vec![Encoding::RLE],
             uncompressed_size: 0,
@@ -46,28 +60,45 @@ impl<'a> Pages<'a> {
     }
 
     pub fn add_dictionary(&mut self, body: &[u8], entries: usize) -> Result<()> {
-        let (buf, encoding) = (self.compress(body)?, Encoding::PLAIN);
+        self.check_size(body)?;
+        let (buf, encoding) = (self.compressor.compress(body)?.into(), Encoding::PLAIN);
         let page = Page::DictionaryPage { buf, num_values: entries as u32, encoding, is_sorted: false };
-        self.dictionary_size = self.add(page, body.len())?.compressed_size;
+        self.dictionary_size = self.write(page, body.len())?.compressed_size;
         Ok(())
     }
 
-    pub fn add_data(
-        &mut self,
-        body: &[u8],
-        encoding: Encoding,
-        rows: usize,
-        statistics: Option<Statistics>,
-    ) -> Result<()> {
+    /// With `is_shared_out`, any thread may compress the page.
+    pub fn add_data(&mut self, body: &mut Vec<u8>, page: DataPage, is_shared_out: bool) -> Result<()> {
+        self.check_size(body)?;
+        let size = body.len();
+        if !is_shared_out {
+            return self.write_data(self.compressor.compress(body)?, size, page);
+        }
+        let (compressor, body) = (self.compressor.clone(), std::mem::take(body));
+        self.compressing.push_back((self.compressor.queue.spawn(move || compressor.compress(&body)), size, page));
+        self.write_compressed(self.compressor.queue.threads())
+    }
+
+    fn write_compressed(&mut self, but: usize) -> Result<()> {
+        while self.compressing.len() > but
+            && let Some((task, size, page)) = self.compressing.pop_front()
+        {
+            self.write_data(self.compressor.queue.wait(task)?, size, page)?;
+        }
+        Ok(())
+    }
+
+    fn write_data(&mut self, compressed: Vec<u8>, size: usize, page: DataPage) -> Result<()> {
+        let DataPage { encoding, rows, statistics } = page;
         let page = Page::DataPage {
-            buf: self.compress(body)?,
+            buf: compressed.into(),
             num_values: rows as u32,
             encoding,
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         };
-        let written = self.add(page, body.len())?;
+        let written = self.write(page, size)?;
         self.rows += rows;
         self.offset_index.append_row_count(rows as i64);
         self.offset_index.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
@@ -80,7 +111,8 @@ impl<'a> Pages<'a> {
         Ok(())
     }
 
-    pub fn finish(self, statistics: Option<Statistics>, bloom_filter: Option<Sbbf>) -> Result<Chunk> {
+    pub fn finish(mut self, statistics: Option<Statistics>, bloom_filter: Option<Sbbf>) -> Result<Chunk> {
+        self.write_compressed(0)?;
         let bytes = self.out.into_inner()?;
         let mut metadata = ColumnChunkMetaData::builder(self.descriptor)
             .set_compression(self.compressor.codec().for_parquet()?)
@@ -104,16 +136,16 @@ impl<'a> Pages<'a> {
         Ok(Chunk { bytes: bytes.into_boxed_slice().into(), summary })
     }
 
-    fn compress(&self, body: &[u8]) -> Result<bytes::Bytes> {
+    fn check_size(&self, body: &[u8]) -> Result<()> {
         // Sizes are 32-bit in a page's header, and a compressor may add a little.
         if body.len() > 3 << 29 {
             let name = self.descriptor.name();
             return Err(Error::Invalid(format!("a page of column {name} is too large; try a smaller row_group_size")));
         }
-        Ok(self.compressor.compress(body)?.into())
+        Ok(())
     }
 
-    fn add(&mut self, page: Page, uncompressed_size: usize) -> Result<PageWriteSpec> {
+    fn write(&mut self, page: Page, uncompressed_size: usize) -> Result<PageWriteSpec> {
         self.encodings.push(page.encoding());
         let written =
             SerializedPageWriter::new(&mut self.out).write_page(CompressedPage::new(page, uncompressed_size))?;
