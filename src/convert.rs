@@ -48,6 +48,7 @@ impl Conversion {
         if !table.inputs().map(|(path, ..)| path).eq(&inputs) {
             return Err(Error::invalid("the list of input files changed while it was read"));
         }
+        table.check_unchanged(host)?;
         let picks = table.all_columns();
         let arrivals = table.schema(&picks).fields().iter().map(|field| Arrival::Typed((**field).clone())).collect();
         let plan = Arc::new(Plan::new(table.names(), arrivals, Typing::default(), self.write.clone())?);
