@@ -49,6 +49,8 @@ pub struct Finished {
 
 impl Target {
     pub fn create(host: &dyn Host, path: &str, resources: &Resources) -> Result<Self> {
+        // A local file can be replaced in one step, however it is spelled.
+        let path = path.strip_prefix("file://").filter(|local| Path::new(local).is_absolute()).unwrap_or(path);
         let failed = Error::io("create", path);
         let draft = if path.contains("://") || path == "/dev/stdout" || host.is_pipe(path).map_err(&failed)? {
             Draft::Elsewhere((resources.scratch)().map_err(Error::io("draft in temp_directory", path))?)
