@@ -69,7 +69,12 @@ impl<'a> Cutter<'a> {
 
     /// The length of the next block: 0 at the end, and `None` where a row is too long.
     pub fn measure(&mut self, dialect: &Dialect, block_bytes: usize) -> Result<Option<usize>> {
-        self.look(block_bytes, |text, is_all| if is_all { Some(text.len()) } else { dialect.last_row_end(text) })
+        self.look(block_bytes, |text, is_all| match is_all {
+            // A long row is a block by itself, or as much again of short rows could come with it.
+            _ if text.len() > block_bytes => dialect.first_row_end(text).or(is_all.then_some(text.len())),
+            true => Some(text.len()),
+            false => dialect.last_row_end(text),
+        })
     }
 
     pub fn ahead(&self) -> &[u8] {

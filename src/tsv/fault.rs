@@ -1,6 +1,6 @@
 //! What can be wrong with a file, and how we say it.
 
-use super::{MAX_COLUMNS, MAX_ROW_BYTES};
+use super::{MAX_COLUMNS, MAX_LINES_ABOVE, MAX_ROW_BYTES};
 use crate::{error::Error, infer::ColumnType, wording::counted};
 
 /// Why a reading of a file ended early.
@@ -20,7 +20,7 @@ pub enum Fault {
     NulInHeader(&'static str),
     #[error("the row passes the limit of {} MiB", MAX_ROW_BYTES >> 20)]
     RowTooLong,
-    #[error("the lines above the table pass the limit of {} MiB; try skip", MAX_ROW_BYTES >> 20)]
+    #[error("the lines above the table pass the limit of {} MiB or {MAX_LINES_ABOVE} lines; try skip", MAX_ROW_BYTES >> 20)]
     PreambleTooLong,
     #[error("the table passes the limit of {MAX_COLUMNS} columns")]
     TooManyColumns,

@@ -1,7 +1,7 @@
 //! Where the table starts and what its rows should look like, decided from the top of the file.
 
 use super::{
-    MAX_COLUMNS, ReadOptions,
+    MAX_COLUMNS, MAX_LINES_ABOVE, ReadOptions,
     fault::{Fault, Stop},
     lines::{Line, Lines, Pause, Sort},
     rows::Shape,
@@ -10,6 +10,8 @@ use super::{
 use crate::{infer::Kinds, wording::shown};
 
 const MAX_TITLES: usize = 100;
+/// More than this is a column of long cells, of which the top of a file could not hold so many.
+const MAX_TITLE_BYTES: usize = 16 << 20;
 
 pub struct Layout {
     pub shape: Shape,
@@ -54,7 +56,7 @@ pub fn cr_ends_lines(text: &[u8], is_all: bool, delimiter: u8) -> Option<bool> {
 
 /// `None` where `lines` hold no table.
 pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> Result<Option<Layout>, Pause> {
-    let top = read_top(&mut lines)?;
+    let top = read_top(&mut lines, options)?;
     let is_one_column = top.iter().all(|line| line.width == 1);
     let start = match options.skip {
         _ if is_one_column => (!top.is_empty()).then_some(0),
@@ -104,13 +106,18 @@ pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> R
 
 /// The lines down to the first that must belong to a table of several columns, or to one title too many.
 /// Blank and `#` lines with no tab, of which there may be millions, stand here once for each run.
-fn read_top(lines: &mut Lines<'_>) -> Result<Vec<Line>, Pause> {
+fn read_top(lines: &mut Lines<'_>, options: &ReadOptions) -> Result<Vec<Line>, Pause> {
     let mut top: Vec<Line> = Vec::new();
-    let mut titles = 0;
+    let (mut titles, mut title_bytes) = (0, 0);
     while let Some(line) = lines.next()? {
         let is_text = matches!(line.sort, Sort::Title | Sort::Other);
         titles += usize::from(is_text);
-        let is_last = is_text && line.filled > 1 || titles > MAX_TITLES;
+        title_bytes += if is_text { line.bytes.len() } else { 0 };
+        let is_in_table = is_text && line.filled > 1 || options.skip.is_some() && line.width > 1;
+        let is_last = is_in_table || titles > MAX_TITLES || title_bytes > MAX_TITLE_BYTES;
+        if top.len() > MAX_LINES_ABOVE {
+            return Err(Fault::PreambleTooLong.at(line.number).into());
+        }
         if is_text || line.width > 1 || top.last().is_none_or(|last| last.sort != line.sort) {
             top.push(line);
         }

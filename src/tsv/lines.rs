@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    MAX_COLUMNS,
-    fault::{Fault, Stop},
-    rows::{bad_quote, is_empty_cell, unquote_into},
+    fault::Stop,
+    rows::{bad_quote, check_indexable, is_empty_cell, unquote_into},
     split::{Dialect, Index, Quoting},
 };
 use crate::infer::trim_spaces;
@@ -39,6 +38,8 @@ pub struct Line {
     pub number: u64,
     /// With the line end.
     pub bytes: Range<usize>,
+    /// Without it.
+    len: usize,
     pub sort: Sort,
     pub width: usize,
     /// The width without the empty cells at the end.
@@ -108,9 +109,7 @@ impl<'a> Lines<'a> {
 
     /// The line without its end.
     pub fn content(&self, line: &Line) -> &'a [u8] {
-        let text = &self.text[line.bytes.clone()];
-        let text = text.strip_suffix(b"\n").unwrap_or(text);
-        text.strip_suffix(b"\r").unwrap_or(text)
+        &self.text[line.bytes.start..][..line.len]
     }
 
     fn first_row(&self, dialect: &Dialect, rest: &'a [u8]) -> Result<&'a [u8], Pause> {
@@ -119,19 +118,18 @@ impl<'a> Lines<'a> {
     }
 
     fn describe(&mut self, rest: &'a [u8], physical: &'a [u8]) -> Result<Line, Pause> {
-        // Far past the limit, the index alone would take gigabytes.
-        if memchr::memchr_iter(self.dialect.delimiter, physical).count() > 10 * MAX_COLUMNS {
-            return Err(Fault::TooManyColumns.at(self.number).into());
-        }
+        check_indexable(physical, self.dialect).map_err(|fault| fault.at(self.number))?;
         if let Some(line) = self.index_as(physical, self.dialect.quoting) {
             return Ok(line);
         }
         // A remark or a title may do what it likes with quotes.
-        let literal = self.index_as(physical, Quoting::Literal).filter(|_| !self.is_in_table);
+        let may_be_skipped = !self.is_in_table && check_indexable(physical, &self.literal).is_ok();
+        let literal = may_be_skipped.then(|| self.index_as(physical, Quoting::Literal)).flatten();
         if let Some(line) = literal.filter(|line| matches!(line.sort, Sort::Hash | Sort::Title)) {
             return Ok(line);
         }
         let row = self.first_row(self.dialect, rest)?;
+        check_indexable(row, self.dialect).map_err(|fault| fault.at(self.number))?;
         match self.index_as(row, self.dialect.quoting) {
             Some(line) => Ok(line),
             None => {
@@ -149,16 +147,17 @@ impl<'a> Lines<'a> {
         let filled = (0..width).rev().find(|cell| !is_empty(cell)).map_or(0, |last| last + 1);
         let is_bare = |at: &usize| self.dialect.quoting != Quoting::Backslash || !text[..*at].ends_with(b"\\");
         let leaves_quote_open = text[0] == b'"' && memchr::memchr_iter(b'"', text).filter(is_bare).count() % 2 == 1;
-        let ends = usize::from(text.ends_with(b"\n") || text.ends_with(b"\r"));
+        let len = self.index.bytes(0, width).end;
         let sort = match filled {
             _ if text[0] == b'#' => Sort::Hash,
             0 if !text.contains(&b'"') => Sort::Blank,
-            1 if self.index.lines <= ends && !leaves_quote_open => Sort::Title,
+            1 if self.index.lines == usize::from(len < text.len()) && !leaves_quote_open => Sort::Title,
             _ => Sort::Other,
         };
         Some(Line {
             number: self.number,
             bytes: self.offset..self.offset + text.len(),
+            len,
             sort,
             width: width as usize,
             filled: filled as usize,

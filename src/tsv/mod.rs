@@ -28,3 +28,4 @@ pub use table::{Column, Table};
 
 pub const MAX_COLUMNS: usize = 100_000;
 pub const MAX_ROW_BYTES: usize = 256 << 20;
+const MAX_LINES_ABOVE: usize = 4_000_000;

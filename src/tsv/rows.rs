@@ -171,6 +171,12 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Refuses a first row so far past the limit that its index alone could take gigabytes.
+pub fn check_indexable(text: &[u8], dialect: &Dialect) -> Result<(), Fault> {
+    let most = 10 * MAX_COLUMNS;
+    if text.len() > most && dialect.first_row_separators(text) > most { Err(Fault::TooManyColumns) } else { Ok(()) }
+}
+
 /// The number of cells up to the row's last value, or up to the last named column.
 fn check_width(text: &[u8], index: &Index, row: Row, shape: &Shape) -> Result<usize, Fault> {
     let width = row.width as usize;

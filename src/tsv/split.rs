@@ -117,6 +117,16 @@ impl Dialect {
         lines
     }
 
+    /// With those of any short rows that end in the same chunk.
+    pub fn first_row_separators(&self, text: &[u8]) -> usize {
+        let mut separators = 0;
+        walk(text, self, |marks| {
+            separators += marks.separators.count_ones() as usize;
+            if marks.row_ends == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        separators
+    }
+
     /// Where the first row of `text` ends, if more text could not change that. Here and in `last_row_end`, a first
     /// row with a bad quote ends just after it, and is refused when it is indexed.
     pub fn first_row_end(&self, text: &[u8]) -> Option<usize> {

@@ -6,7 +6,7 @@ use memchr::memmem;
 use super::{
     blocks::hash,
     fault::{Fault, Stop},
-    rows::{Rows, Shape, Widths, has_inner_quote, with_rows},
+    rows::{Rows, Shape, Widths, check_indexable, has_inner_quote, with_rows},
     split::{Dialect, Quoting},
 };
 use crate::{
@@ -55,6 +55,7 @@ impl Questions {
     pub fn tally(&self, text: &[u8], known: &[Kinds]) -> Result<Tally, Stop> {
         let dialect = &self.shape.dialect;
         let line_of = |at: usize| dialect.count_lines(&text[..at.min(text.len())]) as u64;
+        check_indexable(text, dialect).map_err(|fault| fault.at(0))?;
         let is_valid = check_text(text, self.encoding, dialect);
         let tally = with_rows(text, &self.shape, |mut rows| {
             let mut tally = self.tally_layout(&rows, line_of);
