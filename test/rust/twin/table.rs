@@ -12,7 +12,26 @@ const MARKERS: &str = r"NA . - -- n/a NULL #N/A \N NaN Inf -Inf None ? <NA> ND N
 
 pub fn read(file: &[u8], options: &Options) -> Result<Vec<Column>, Refusal> {
     let text = str::from_utf8(file).map_err(|_| Refusal::Other("not UTF-8"))?;
-    let mut text = text.strip_prefix('\u{FEFF}').unwrap_or(text).as_bytes();
+    let whole = text.strip_prefix('\u{FEFF}').unwrap_or(text).as_bytes();
+    let (text, syntax) = open(whole, options);
+    let (start, mut grid) = read_either_way(text, syntax, options)?;
+    let above = &whole[..whole.len() - text.len() + start.offset];
+    let lines_above = (0..above.len()).filter(|&at| syntax.line_end(&above[at..]) == Some(1)).count();
+    if start.is_one_column && options.delimiter.is_none() && has_other_delimiter(whole, lines_above, &grid, options) {
+        return Err(Refusal::Other("another delimiter"));
+    }
+    while !options.keep_empty_rows && grid.rows.pop_if(|row| row.is_bare_tabs()).is_some() {}
+    if start.is_under_title && grid.rows.is_empty() {
+        return Err(Refusal::Other("title or table"));
+    }
+    if !options.null_padding && grid.rows.iter().any(|row| !row.is_bare_tabs() && row.width() < grid.width()) {
+        return Err(Refusal::Other("a short row"));
+    }
+    columns(&grid, options)
+}
+
+/// The text after the lines that `skip` drops, and how to split it.
+fn open<'a, 'b>(mut text: &'a [u8], options: &'b Options) -> (&'a [u8], Syntax<'b>) {
     let delimiter = options.delimiter.unwrap_or(b'\t');
     let quotes = match (options.quoted, options.backslash_escapes) {
         (Some(false), _) => Quotes::Literal,
@@ -24,22 +43,7 @@ pub fn read(file: &[u8], options: &Options) -> Result<Vec<Column>, Refusal> {
     for _ in 0..options.skip.unwrap_or(0) {
         text = &text[syntax.line(text).len..];
     }
-
-    let (start, mut grid) = read_either_way(text, syntax, options)?;
-    if start.is_one_column
-        && options.delimiter.is_none()
-        && has_other_delimiter(&text[start.offset..], &grid, syntax, options)
-    {
-        return Err(Refusal::Other("another delimiter"));
-    }
-    while !options.keep_empty_rows && grid.rows.pop_if(|row| row.is_bare_tabs()).is_some() {}
-    if start.is_under_title && grid.rows.is_empty() {
-        return Err(Refusal::Other("title or table"));
-    }
-    if !options.null_padding && grid.rows.iter().any(|row| !row.is_bare_tabs() && row.width() < grid.width()) {
-        return Err(Refusal::Other("a short row"));
-    }
-    columns(&grid, options)
+    (text, syntax)
 }
 
 fn cr_ends_lines(text: &[u8], delimiter: u8) -> bool {
@@ -82,13 +86,15 @@ fn read_either_way<'a>(text: &'a [u8], syntax: Syntax<'_>, options: &Options) ->
     }
 }
 
-fn has_other_delimiter(text: &[u8], grid: &Grid<'_>, syntax: Syntax<'_>, options: &Options) -> bool {
+fn has_other_delimiter(whole: &[u8], lines_above: usize, grid: &Grid<'_>, options: &Options) -> bool {
     let is_under_remarks = grid.first.written.starts_with(b"#") && options.skip.is_none();
-    let options = Options { header: Some(true), skip: (!is_under_remarks).then_some(0), ..Options::default() };
+    let skip = (!is_under_remarks).then_some(lines_above);
     b",;|".iter().filter(|delimiter| is_under_remarks || grid.first.written.contains(delimiter)).any(|&delimiter| {
-        [Quotes::Literal, Quotes::Doubled].into_iter().any(|quotes| {
-            let other = read_as(text, Syntax { delimiter, quotes, ..syntax }, &options);
-            other.is_ok_and(|(_, other)| other.is_exact() && other.first.width() > 1)
+        let (header, delimiter, comment) = (Some(true), Some(delimiter), options.comment.clone());
+        let options = Options { header, delimiter, comment, skip, ..Options::default() };
+        let (text, syntax) = open(whole, &options);
+        [syntax.literal(), syntax].into_iter().any(|syntax| {
+            read_as(text, syntax, &options).is_ok_and(|(_, other)| other.is_exact() && other.first.width() > 1)
         })
     })
 }

@@ -29,7 +29,7 @@ struct Line<'a> {
 }
 
 pub fn find_start(text: &[u8], syntax: Syntax<'_>, options: &Options) -> Result<Start, Refusal> {
-    let top = top_lines(text, syntax)?;
+    let top = top_lines(text, syntax, options)?;
     let is_one_column = top.iter().all(|line| line.row.width() == 1);
     let start = if is_one_column {
         (!top.is_empty()).then_some(0)
@@ -52,7 +52,7 @@ pub fn find_start(text: &[u8], syntax: Syntax<'_>, options: &Options) -> Result<
 }
 
 /// The lines down to the first with two filled cells, or to one title too many.
-fn top_lines<'a>(text: &'a [u8], syntax: Syntax<'_>) -> Result<Vec<Line<'a>>, Refusal> {
+fn top_lines<'a>(text: &'a [u8], syntax: Syntax<'_>, options: &Options) -> Result<Vec<Line<'a>>, Refusal> {
     let (mut top, mut offset, mut titles) = (Vec::new(), 0, 0);
     while offset < text.len() && titles <= MAX_TITLES {
         let rest = &text[offset..];
@@ -70,7 +70,7 @@ fn top_lines<'a>(text: &'a [u8], syntax: Syntax<'_>) -> Result<Vec<Line<'a>>, Re
         let line = Line { offset, look: look(&row, syntax), row };
         offset += line.row.len;
         titles += usize::from(matches!(line.look, Look::Title | Look::Cells));
-        let is_in_table = is_in_table(&line);
+        let is_in_table = is_in_table(&line) || options.skip.is_some() && line.row.width() > 1;
         top.push(line);
         if is_in_table {
             break;
