@@ -38,7 +38,6 @@ use crate::{
 pub const PARAMETERS: Parameters = Parameters { positional: &["path"], named: &[READING, TYPING] };
 /// DuckDB's row group. A thread that inserts exactly this many rows leaves nothing to be merged.
 const STRETCH_ROWS: usize = 122_880;
-const CHUNK_ROWS: usize = 2048;
 const CHUNK_BYTES: usize = 64 * MIB;
 
 pub fn register(extension: &Extension) -> Result<()> {
@@ -77,6 +76,7 @@ struct Shared {
     picks: Vec<Pick>,
     /// As places in `picks`.
     sort_key: Vec<usize>,
+    chunk_rows: usize,
     stretches: Vec<Stretch>,
     claimed: AtomicUsize,
     /// DuckDB's threads that are scanning. Ours make up the number.
@@ -131,9 +131,11 @@ impl TableFunctionCallbacks for Read {
             let sort_key: Vec<usize> = bound.sort_key.iter().map(place_of).collect();
             let stretches = bound.table.stretches(if sort_key.is_empty() { STRETCH_ROWS } else { usize::MAX });
             let threads = stretches.len();
+            let picks: Vec<Pick> = columns.into_iter().map(Pick::Column).collect();
             let shared = Shared {
                 resources: session::resources(context)?,
-                picks: columns.into_iter().map(Pick::Column).collect(),
+                chunk_rows: to_vectors::chunk_rows(bound.table.schema(&picks).fields()),
+                picks,
                 sort_key,
                 stretches,
                 claimed: 0.into(),
@@ -172,7 +174,8 @@ impl TableFunctionCallbacks for Read {
     ) -> Result<()> {
         let (Some(shared), Some(local)) = (shared, local) else { return Ok(()) };
         catch_panic(|| {
-            let pieces = local.next_chunk(&DuckHost::new(context)?, shared, output.capacity()?.min(CHUNK_ROWS))?;
+            let pieces =
+                local.next_chunk(&DuckHost::new(context)?, shared, output.capacity()?.min(shared.chunk_rows))?;
             shared.rows_given.fetch_add(pieces.iter().map(|(_, rows)| rows.len()).sum(), Relaxed);
             // SAFETY: the rows fit the chunk, and `bind` declared the types of the columns that `picks` start with.
             unsafe { to_vectors::fill(&output, &pieces) }

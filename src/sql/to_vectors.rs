@@ -8,13 +8,21 @@ use arrow_array::{
     types::{Date32Type, Decimal128Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType},
 };
 use arrow_buffer::bit_mask::set_bits;
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Fields};
 use duckdb_neo::{AsRaw, Error, Result, data_chunk::DataChunkRef, ffi};
 
 use super::check;
+use crate::runtime::MIB;
 
 /// Text up to this long lies in the 16 bytes of a DuckDB string itself.
 pub const INLINE_BYTES: usize = ffi::DUCKDB_V2_BYTES_INLINE_LENGTH as usize;
+
+/// How many rows to put in a chunk. A full one of 3,000 text columns is 100 MB, of which only what we write
+/// takes memory. A power of two, so that chunks still add up to DuckDB's round sizes.
+pub fn chunk_rows(fields: &Fields) -> usize {
+    let row_bytes: usize = fields.iter().map(|field| field.data_type().primitive_width().unwrap_or(16)).sum();
+    1 << (8 * MIB / row_bytes.max(1)).clamp(256, 2048).ilog2()
+}
 
 /// Fills `chunk` with these rows of these batches.
 ///

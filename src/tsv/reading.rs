@@ -26,7 +26,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     infer::{Ballot, Kinds},
-    runtime::{Task, Workers},
+    runtime::Workers,
 };
 
 /// What a reading needs besides the bytes.
@@ -179,7 +179,7 @@ impl Reading {
         // A wide table gets larger blocks, so that each column has enough cells to be worth a visit.
         let block_bytes = setting.block_bytes * (asked.shape.named / 1024).clamp(1, 32);
         let mut known: Arc<[Kinds]> = Arc::new([]);
-        let mut tallying: VecDeque<(Arc<Vec<u8>>, Task<Result<Tally, Stop>>)> = VecDeque::new();
+        let mut tallying = VecDeque::new();
         let mut first_text = None;
         loop {
             (setting.check_interrupt)()?;

@@ -22,7 +22,7 @@ use crate::{
 
 /// A batch grows to this many rows, if it can, to spread the cost of each column over them.
 const WANTED_ROWS: usize = 2048;
-const MAX_BATCH_TEXT: usize = 8 * MIB;
+const MAX_BATCH_TEXT: usize = 3 * MIB;
 /// With `null_padding`, little text can make very many cells.
 const MAX_BATCH_CELLS: usize = 8 << 20;
 
@@ -118,7 +118,7 @@ impl Scan {
             parser: Arc::new(Parser { table: table.clone(), picks: picks.to_vec(), schema: table.schema(picks) }),
             workers,
             batch_text: 4 * resources.block_bytes,
-            max_text_ahead: (resources.memory / 32).min(32 * MIB),
+            max_text_ahead: (resources.memory / 32).min(6 * MIB * resources.threads),
             left: table.whole().0,
             reader: None,
             unfinished: None,

@@ -40,13 +40,15 @@ pub struct ParquetFile {
     groups_written: usize,
     /// Oldest first.
     jobs: VecDeque<Job>,
-    bytes_in_jobs: usize,
+    /// The input of the jobs, and what they gave that will be written with the next group.
+    bytes_in_hand: usize,
 }
 
 struct Group {
     /// For each column, its leaves.
     encoded: Vec<Vec<(Kept<Bytes>, ColumnCloseResult)>>,
     unencoded: usize,
+    bytes_in_hand: usize,
     open_columns: Vec<usize>,
     /// Batches of just those columns.
     put_aside: Vec<Kept<RecordBatch>>,
@@ -66,13 +68,13 @@ impl ParquetFile {
             plan,
             workers,
             spool: Spool::new(resources, (resources.memory / 8).min(64 * MIB)),
-            budget: (resources.memory / 4).min(136 * MIB),
+            budget: (resources.memory / 4).min(128 * MIB),
             target: Some(target),
             writer: None,
             groups: VecDeque::new(),
             groups_written: 0,
             jobs: VecDeque::new(),
-            bytes_in_jobs: 0,
+            bytes_in_hand: 0,
         }
     }
 
@@ -83,7 +85,7 @@ impl ParquetFile {
         let put_aside =
             to_put_aside.map(|batch| self.spool.put(batch.project(&open_columns)?)).collect::<Result<_>>()?;
         let encoded = types.iter().map(|_| Vec::new()).collect();
-        self.groups.push_back(Group { encoded, unencoded: types.len(), open_columns, put_aside });
+        self.groups.push_back(Group { encoded, unencoded: types.len(), bytes_in_hand: 0, open_columns, put_aside });
         self.start_jobs(self.groups_written + self.groups.len() - 1, batches, 0..types.len(), types);
         Ok(())
     }
@@ -93,7 +95,7 @@ impl ParquetFile {
         while let (Some(oldest), Some(newest)) = (self.jobs.front(), self.jobs.back()) {
             // Running further ahead would keep no more threads busy.
             let is_far_ahead = newest.group.abs_diff(oldest.group) > 1 && self.jobs.len() > self.workers.window();
-            if !(oldest.task.is_done() || is_far_ahead || self.bytes_in_jobs + gathered_bytes > self.budget) {
+            if !(oldest.task.is_done() || is_far_ahead || self.bytes_in_hand + gathered_bytes > self.budget) {
                 break;
             }
             self.finish_oldest_job(host)?;
@@ -165,7 +167,7 @@ impl ParquetFile {
                     parts.into_iter().map(|part| plan.convert(column, part, &data_type)).collect::<Result<_>>()?;
                 encode(plan.field(column, &data_type), typed, plan.styles[column], &compressor)
             });
-            self.bytes_in_jobs += bytes;
+            self.bytes_in_hand += bytes;
             self.jobs.push_back(Job { group, column, bytes, task });
         }
     }
@@ -173,12 +175,15 @@ impl ParquetFile {
     fn finish_oldest_job(&mut self, host: &dyn Host) -> Result<()> {
         host.check_interrupt()?;
         let Some(job) = self.jobs.pop_front() else { return Ok(()) };
-        self.bytes_in_jobs -= job.bytes;
+        self.bytes_in_hand -= job.bytes;
+        let group = &mut self.groups[job.group - self.groups_written];
         for Chunk { bytes, summary } in self.workers.wait(job.task)? {
+            let size = if self.writer.is_some() { summary.bytes_written as usize } else { 0 };
+            (group.bytes_in_hand, self.bytes_in_hand) = (group.bytes_in_hand + size, self.bytes_in_hand + size);
             let kept = if self.writer.is_some() { Kept::InMemory(bytes) } else { self.spool.put(bytes)? };
-            self.groups[job.group - self.groups_written].encoded[job.column].push((kept, summary));
+            group.encoded[job.column].push((kept, summary));
         }
-        self.groups[job.group - self.groups_written].unencoded -= 1;
+        group.unencoded -= 1;
         while let Some(writer) = &mut self.writer
             && let Some(group) = self.groups.pop_front_if(|group| group.unencoded == 0)
         {
@@ -188,6 +193,7 @@ impl ParquetFile {
             }
             row_group.close()?;
             self.groups_written += 1;
+            self.bytes_in_hand -= group.bytes_in_hand;
         }
         Ok(())
     }

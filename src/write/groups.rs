@@ -5,13 +5,13 @@ use arrow_array::RecordBatch;
 use crate::runtime::{MIB, batch_bytes};
 
 const DEFAULT_ROWS: usize = 50_000;
-const DEFAULT_BYTES: usize = 128 * MIB;
 /// A file holds at most 32,767 row groups, so the default size doubles after each so many.
 const GROUPS_A_DOUBLING: usize = 4096;
 
 pub struct Groups {
     /// The size that the user gave, which no limit in bytes overrides.
     exact_rows: Option<usize>,
+    max_bytes: usize,
     taken: usize,
     batches: Vec<RecordBatch>,
     rows: usize,
@@ -20,8 +20,9 @@ pub struct Groups {
 }
 
 impl Groups {
-    pub fn new(exact_rows: Option<usize>) -> Self {
-        Self { exact_rows, taken: 0, batches: Vec::new(), rows: 0, bytes: 0, is_full: false }
+    pub fn new(exact_rows: Option<usize>, memory: usize) -> Self {
+        let max_bytes = (memory / 4).clamp(32 * MIB, 128 * MIB);
+        Self { exact_rows, max_bytes, taken: 0, batches: Vec::new(), rows: 0, bytes: 0, is_full: false }
     }
 
     pub fn grow(&mut self, rows: usize) {
@@ -38,7 +39,7 @@ impl Groups {
         let mut rows = batch.num_rows().min(limit - self.rows);
         let mut part = if rows == batch.num_rows() { batch.clone() } else { batch.slice(0, rows) };
         let mut bytes = batch_bytes(&part);
-        let room = if self.exact_rows.is_some() { usize::MAX } else { DEFAULT_BYTES.saturating_sub(self.bytes) };
+        let room = if self.exact_rows.is_some() { usize::MAX } else { self.max_bytes.saturating_sub(self.bytes) };
         self.is_full = self.rows + rows == limit || bytes >= room;
         while bytes > room && rows > usize::from(self.rows == 0) {
             rows = (rows * room / bytes).clamp(usize::from(self.rows == 0), rows - 1);
@@ -55,8 +56,8 @@ impl Groups {
     }
 
     pub fn take(&mut self) -> Option<Vec<RecordBatch>> {
-        let emptied = Self { taken: self.taken + 1, ..Self::new(self.exact_rows) };
-        Some(std::mem::replace(self, emptied).batches).filter(|batches| !batches.is_empty())
+        (self.taken, self.rows, self.bytes, self.is_full) = (self.taken + 1, 0, 0, false);
+        Some(std::mem::take(&mut self.batches)).filter(|batches| !batches.is_empty())
     }
 }
 
@@ -74,7 +75,7 @@ mod tests {
         let column: ArrayRef = Arc::new(StringArray::from(vec![cell.as_str(); 100]));
         let batch = RecordBatch::try_from_iter([("body", column)]).unwrap();
         for (exact_rows, expected) in [(None, 127), (Some(150), 150)] {
-            let mut groups = Groups::new(exact_rows);
+            let mut groups = Groups::new(exact_rows, usize::MAX);
             assert!(groups.add(batch.clone()).is_none() && groups.take_if_full().is_none());
             let rest = groups.add(batch.clone()).unwrap();
             let rows: usize = groups.take_if_full().unwrap().iter().map(RecordBatch::num_rows).sum();

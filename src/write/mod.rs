@@ -78,7 +78,7 @@ impl Writer {
         });
         let csv = plan.options.csv_copy.as_deref().map(|path| CsvCopy::create(host, path, &plan, resources));
         let output = Output {
-            groups: Groups::new(plan.options.row_group_size),
+            groups: Groups::new(plan.options.row_group_size, resources.memory),
             csv: csv.transpose()?,
             parquet: ParquetFile::new(Target::create(host, path, resources)?, plan, resources, workers),
         };
