@@ -133,3 +133,12 @@ def test_a_quote_that_stays_open_past_the_limit_is_a_character(start):
     write_bomb(start, b"x" * 61 + b"\ty\n", 300)
 
     assert capped(COUNT) == [[[start.count(b"\n") - 1 + 300 * MIB // 64]]]
+
+
+def test_a_text_cell_past_the_limit_is_refused_by_copy():
+    cell = f"SELECT repeat('x', n) AS body FROM (VALUES ({256 * MIB + 1})) t(n)"
+
+    [error] = child.run(f"COPY ({cell}) TO 'out' (FORMAT tsv_strict_parquet)")
+
+    assert "'body' has a cell past the limit of 256 MiB" in error
+    assert list(Path().iterdir()) == []
