@@ -124,10 +124,7 @@ impl Conversion {
 
 /// The name of a file without its folder, its extension, and a last `.gz` or the like.
 fn stem(path: &str) -> String {
-    let path = Path::new(path);
-    let is_compressed =
-        ["gz", "bgz", "zst"].iter().any(|known| path.extension().is_some_and(|ours| ours.eq_ignore_ascii_case(known)));
-    let name = if is_compressed { path.with_extension("") } else { path.to_owned() };
+    let name = if tsv::is_named_compressed(path) { Path::new(path).with_extension("") } else { path.into() };
     name.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -1,5 +1,6 @@
 //! What the other parts need from their surroundings: files, threads, memory and room to spill.
 
+mod arrays;
 mod host;
 #[cfg(target_os = "linux")]
 mod huge_pages;
@@ -8,8 +9,9 @@ mod workers;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use arrays::{array_bytes, batch_bytes, empty_nulls};
 pub use host::{Host, Input, Output, ScratchFile, scratch_in};
-pub use spool::{Kept, Spool, array_bytes, batch_bytes};
+pub use spool::{Kept, Spool};
 pub use workers::{Queue, Task, Workers};
 
 pub const MIB: usize = 1 << 20;

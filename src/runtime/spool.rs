@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use arrow_array::{Array, RecordBatch, cast::AsArray};
+use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
 use arrow_ipc::{
     reader::StreamDecoder,
@@ -17,7 +17,7 @@ use arrow_ipc::{
 };
 use bytes::Bytes;
 
-use super::{Resources, ScratchFile, lock};
+use super::{Resources, ScratchFile, batch_bytes, lock};
 use crate::error::{Error, Result};
 
 pub struct Spool {
@@ -106,22 +106,6 @@ impl Spillable for RecordBatch {
     fn decode(bytes: Bytes) -> Result<Self> {
         StreamDecoder::new().decode(&mut Buffer::from(bytes))?.ok_or_else(|| Error::Bug("an empty spill".into()))
     }
-}
-
-/// The bytes that the rows of `array` take, even where it is a slice of larger buffers.
-pub fn array_bytes(array: &dyn Array) -> usize {
-    if let Some(width) = array.data_type().primitive_width() {
-        return width * array.len();
-    }
-    if let Some(text) = array.as_string_opt::<i32>() {
-        let offsets = text.value_offsets();
-        return (offsets[text.len()] - offsets[0]) as usize + size_of_val(offsets);
-    }
-    array.to_data().get_slice_memory_size().unwrap_or_else(|_| array.get_buffer_memory_size())
-}
-
-pub fn batch_bytes(batch: &RecordBatch) -> usize {
-    batch.columns().iter().map(|column| array_bytes(column)).sum()
 }
 
 #[cfg(test)]

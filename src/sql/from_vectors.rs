@@ -23,7 +23,11 @@ use duckdb_neo::{
 };
 
 use super::{check, to_vectors::INLINE_BYTES};
-use crate::{error::Error, runtime::MIB, wording::shown};
+use crate::{
+    error::Error,
+    runtime::{MIB, empty_nulls},
+    wording::shown,
+};
 
 /// A chunk of very large cells is cut into batches of about this much text in any one column.
 const MAX_TEXT_BYTES: usize = 32 * MIB;
@@ -228,9 +232,7 @@ fn numbers<T: ArrowPrimitiveType>(
 
 fn text(strings: &[DuckString], nulls: Option<NullBuffer>) -> StringArray {
     let mut ends: Vec<i32> = std::iter::once(0).chain(strings.iter().map(|string| string.len as i32)).collect();
-    if let Some(nulls) = &nulls {
-        ends[1..].iter_mut().zip(nulls).for_each(|(len, is_valid)| *len *= i32::from(is_valid));
-    }
+    empty_nulls(&mut ends[1..], nulls.as_ref(), bytemuck::cast_mut);
     let mut size = 0;
     for end in &mut ends {
         size += *end;

@@ -1,7 +1,7 @@
 //! DuckDB's file system as a [`Host`]. It brings `s3://`, `enable_external_access` and `allowed_directories`.
 
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
     io::{self, Read, Write},
     path::Path,
     time::{Duration, Instant},
@@ -20,11 +20,17 @@ const INTERRUPT_POLL: Duration = Duration::from_millis(10);
 pub struct DuckHost<'a> {
     files: FileSystem<'a>,
     last_poll: Cell<Instant>,
+    /// To poll with: a sandbox refuses the empty path before the flag is looked at.
+    allowed_path: RefCell<String>,
 }
 
 impl<'a> DuckHost<'a> {
     pub fn new(context: &'a Context) -> duckdb_neo::Result<Self> {
-        Ok(Self { files: FileSystem::new(context)?, last_poll: Instant::now().into() })
+        Ok(Self {
+            files: FileSystem::new(context)?,
+            last_poll: Instant::now().into(),
+            allowed_path: RefCell::default(),
+        })
     }
 
     fn builder(&self, path: &str) -> io::Result<FileBuilder<'_>> {
@@ -73,6 +79,9 @@ impl Host for DuckHost<'_> {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
         let file = self.builder(path)?.read().open().map_err(failure)?;
         let size = file.size().map_err(failure)?;
+        if !path.contains("://") && !path.contains(['*', '?', '[']) {
+            self.allowed_path.replace(path.to_owned());
+        }
         if offset > 0 {
             file.seek(offset as usize).map_err(failure)?;
         }
@@ -93,13 +102,13 @@ impl Host for DuckHost<'_> {
         self.files.remove(path).map(drop).map_err(failure)
     }
 
-    /// The API has no call for this, but a glob looks at the flag before all else, and an empty one does no more.
+    /// The API has no call for this, but a glob looks at the flag before all else, and one of a plain path does little more.
     fn is_interrupted(&self) -> bool {
         if self.last_poll.get().elapsed() < INTERRUPT_POLL {
             return false;
         }
         self.last_poll.set(Instant::now());
-        self.files.glob("").is_err_and(|error| error.code == DuckDBError::RuntimeInterrupt)
+        self.files.glob(&self.allowed_path.borrow()).is_err_and(|error| error.code == DuckDBError::RuntimeInterrupt)
     }
 }
 

@@ -23,7 +23,7 @@ mod tally;
 
 pub use options::ReadOptions;
 pub use scan::{Pick, Scan, Stretch};
-pub use source::expand;
+pub use source::{expand, is_named_compressed};
 pub use table::{Column, Table};
 
 pub const MAX_COLUMNS: usize = 100_000;

@@ -144,7 +144,7 @@ impl Scan {
                 && !self.left.is_empty()
                 && self.parsing.iter().map(|(text, _)| text).sum::<usize>() <= self.max_text_ahead
             {
-                let (parser, pieces) = (self.parser.clone(), self.read_batch(host)?);
+                let (parser, pieces) = (self.parser.clone(), self.read_batch(host, window > 1)?);
                 let text = pieces.iter().map(|piece| piece.text.len()).sum();
                 self.parsing.push_back((text, self.workers.spawn(move || parser.parse(pieces))));
             }
@@ -156,7 +156,7 @@ impl Scan {
         }
     }
 
-    fn read_batch(&mut self, host: &dyn Host) -> Result<Vec<Piece>> {
+    fn read_batch(&mut self, host: &dyn Host, may_share: bool) -> Result<Vec<Piece>> {
         let parser = self.parser.clone();
         let max_rows = MAX_BATCH_CELLS / parser.picks.len().max(1);
         // With few columns to show for it, a large batch would only push its text out of the cache.
@@ -169,7 +169,7 @@ impl Scan {
             let Range { start: from, end } = self.left;
             let file = &parser.table.files[from.file];
             let block = &file.blocks[from.block];
-            let text = self.unfinished.take().map_or_else(|| self.read_block(host, file, from.block), Ok)?;
+            let text = self.unfinished.take().map_or_else(|| self.read_block(host, file, from.block, may_share), Ok)?;
             let last_row = if (from.file, from.block) == (end.file, end.block) { end.row } else { block.rows };
             let row = last_row.min(from.row + max_rows - rows);
             self.left.start = if row < block.rows {
@@ -187,7 +187,7 @@ impl Scan {
         Ok(pieces)
     }
 
-    fn read_block(&mut self, host: &dyn Host, file: &File, block: usize) -> Result<Arc<Vec<u8>>> {
+    fn read_block(&mut self, host: &dyn Host, file: &File, block: usize, may_share: bool) -> Result<Arc<Vec<u8>>> {
         let (block, path) = (&file.blocks[block], &file.source.path);
         if let Some(text) = &block.text {
             return Ok(text.clone());
@@ -196,7 +196,8 @@ impl Scan {
             Some(reader) => reader,
             unopened if file.fingerprint.is_none() => unopened.insert(file.source.open(host, block.offset)?),
             unopened => {
-                let text = decode(file.source.open(host, 0)?, self.parser.table.options.encoding, &self.workers);
+                let workers = if may_share { self.workers.clone() } else { Arc::new(Workers::new(1)) };
+                let text = decode(file.source.open(host, 0)?, self.parser.table.options.encoding, &workers);
                 unopened.insert(text.map_err(failed_to_read(path))?.reader)
             }
         };

@@ -51,6 +51,11 @@ pub fn expand(host: &dyn Host, patterns: &[String]) -> Result<Vec<String>> {
     Ok(paths)
 }
 
+/// What a name suggests. Reading goes by the first bytes.
+pub fn is_named_compressed(path: &str) -> bool {
+    [".gz", ".bgz", ".zst"].iter().any(|ending| path.to_ascii_lowercase().ends_with(ending))
+}
+
 impl Source {
     /// The source and a first reader of it.
     pub fn new(host: &dyn Host, path: String, resources: &Resources) -> Result<(Self, Reader)> {

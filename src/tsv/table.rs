@@ -63,29 +63,40 @@ impl Table {
         let cache_room = Arc::new(AtomicUsize::new((resources.memory / 8).min(128 * MIB)));
         let block_bytes = resources.block_bytes;
         let mut joined = Joined::default();
-        let mut small_files: VecDeque<Task<(Source, Survey)>> = VecDeque::new();
-        for path in source::expand(host, patterns)? {
+        let (mut small_files, mut small_bytes): (VecDeque<(u64, Task<_>)>, _) = (VecDeque::new(), 0);
+        let paths = source::expand(host, patterns)?;
+        let are_many = paths.len() > resources.threads;
+        for path in paths {
             host.check_interrupt()?;
             let (source, mut reader) = Source::new(host, path, resources)?;
-            // A small file has too few blocks to share out, so it is one task.
-            let is_small = (1..=8 * block_bytes as u64).contains(&source.size);
-            while small_files.len() > if is_small { 4 * workers.window() } else { 0 }
-                && let Some(task) = small_files.pop_front()
+            // A small file has too few blocks to share out, so it is one task. So is one of many compressed ones,
+            // which only one thread can unpack.
+            let largest =
+                if are_many && source::is_named_compressed(&source.path) { 64 } else { 8 } * block_bytes as u64;
+            let is_small = (1..=largest).contains(&source.size);
+            while (!is_small
+                || small_files.len() > 4 * workers.window()
+                || small_bytes > largest * workers.window() as u64)
+                && let Some((size, task)) = small_files.pop_front()
             {
+                small_bytes -= size;
                 joined.add(workers.wait(task)?, &options)?;
             }
             if is_small {
                 let mut stored = Vec::new();
                 read_up_to(&mut reader, source.size as usize, &mut stored).map_err(failed_to_read(&source.path))?;
                 let (stored, options, cache_room) = (Bytes::from(stored), options.clone(), cache_room.clone());
-                small_files.push_back(workers.spawn(move || {
+                let size = source.size;
+                let task = workers.spawn(move || {
                     let (path, workers, check_interrupt) = (&source.path, &Arc::new(Workers::new(1)), &|| Ok(()));
                     let (options, cache_room) = (&*options, &*cache_room);
                     let block_bytes = block_bytes.min(stored.len() + (4 << 10));
                     let setting = Setting { path, options, block_bytes, workers, cache_room, check_interrupt };
                     let survey = survey(setting, &mut || Ok(Box::new(Cursor::new(stored.clone()))))?;
                     Ok((source, survey))
-                }));
+                });
+                small_bytes += size;
+                small_files.push_back((size, task));
             } else {
                 let (path, check_interrupt, mut first) = (&source.path, &|| host.check_interrupt(), Some(reader));
                 let (options, workers, cache_room) = (&*options, &workers, &*cache_room);
@@ -94,7 +105,8 @@ impl Table {
                 joined.add((source, survey), options)?;
             }
         }
-        for task in small_files {
+        for (_, task) in small_files {
+            host.check_interrupt()?;
             joined.add(workers.wait(task)?, &options)?;
         }
         joined.into_table(patterns, options)

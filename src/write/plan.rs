@@ -16,6 +16,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     infer::{Builder, Cells, ColumnType, Kinds, NumberFormat, Rules, Span, Typing, find_column, unknown_column},
+    runtime::empty_nulls,
     sort,
     wording::{Note, shown},
 };
@@ -127,9 +128,7 @@ pub(super) fn with_columns(batch: &RecordBatch, columns: Vec<ArrayRef>) -> Resul
 pub(super) fn with_cells<T>(text: &StringArray, work: impl FnOnce(Cells<'_>) -> T) -> T {
     let span = |ends: &[i32]| Span::new(ends[0] as usize, (ends[1] - ends[0]) as usize);
     let mut spans: Vec<Span> = text.value_offsets().windows(2).map(span).collect();
-    if let Some(nulls) = text.nulls() {
-        spans.iter_mut().zip(nulls).for_each(|(span, is_valid)| span.len *= u32::from(is_valid));
-    }
+    empty_nulls(&mut spans, text.nulls(), |span| &mut span.len);
     work(Cells { text: text.value_data(), spans: &spans })
 }
 
