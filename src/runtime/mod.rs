@@ -2,8 +2,6 @@
 
 mod arrays;
 mod host;
-#[cfg(target_os = "linux")]
-mod huge_pages;
 mod spool;
 mod workers;
 
