@@ -69,8 +69,8 @@ struct State {
 }
 
 impl State {
-    /// Whether this thread is to do the job. Only the client's thread draws the progress bar and, in Python, sees
-    /// Ctrl-C, and it can do neither from inside the job. So it gives DuckDB's other threads a moment to take it.
+    /// Whether this thread is to do the job. Only the client's thread draws the progress bar, which it cannot do from
+    /// inside the job. So it gives DuckDB's other threads a moment to take it.
     fn claim(&self, may_leave_it: bool) -> bool {
         let patience = if may_leave_it { HAND_OVER } else { Duration::ZERO };
         let waited = self.was_claimed.wait_timeout_while(lock(&self.is_claimed), patience, |is_claimed| !*is_claimed);
