@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::{
-    ColumnType, NumberFormat, Span,
+    ColumnType, Lookup, NumberFormat, Span,
     kind::{is_marker, trim_spaces},
+    unknown_column,
 };
 use crate::{
-    error::{Error, Result},
+    error::Result,
     wording::{literal, shown},
 };
 
@@ -94,14 +95,9 @@ impl Typing {
         if !self.names_columns() {
             return rules;
         }
-        // Names that are spelled exactly come last, and so win over those that differ in case.
-        let folded = names.iter().map(|name| name.to_lowercase()).zip(0..);
-        let positions: HashMap<String, usize> = folded.chain(names.iter().cloned().zip(0..)).collect();
-        let mut change = |option, name: &String, edit: &dyn Fn(&mut Rule)| match positions
-            .get(name)
-            .or_else(|| positions.get(&name.to_lowercase()))
-        {
-            Some(&column) => edit(rules.special.entry(column).or_insert_with(|| rules.usual.clone())),
+        let columns = Lookup::new(names);
+        let mut change = |option, name: &String, edit: &dyn Fn(&mut Rule)| match columns.find(name) {
+            Some(column) => edit(rules.special.entry(column).or_insert_with(|| rules.usual.clone())),
             None => drop(rules.unknown.get_or_insert((option, name.clone()))),
         };
         for (name, markers) in per_column {
@@ -137,17 +133,4 @@ impl Rule {
             spans.iter_mut().filter(|span| self.is_null(span.of(text))).for_each(|span| *span = Span::NULL);
         }
     }
-}
-
-/// Finds a column as DuckDB does, ignoring case.
-pub fn find_column(names: &[String], wanted: &str) -> Option<usize> {
-    let folded = wanted.to_lowercase();
-    names.iter().position(|name| name == wanted).or_else(|| names.iter().position(|name| name.to_lowercase() == folded))
-}
-
-pub fn unknown_column(option: &str, name: &str, names: &[String]) -> Error {
-    let known: Vec<String> = names.iter().take(10).map(shown).collect();
-    let more = if names.len() > known.len() { ", …" } else { "" };
-    let (name, known) = (literal(name), known.join(", "));
-    Error::Invalid(format!("{option} names the column {name}, which the table lacks; its columns are {known}{more}"))
 }

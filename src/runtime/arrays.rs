@@ -1,7 +1,8 @@
 //! Small things about Arrow arrays that several parts need.
 
-use arrow_array::{Array, RecordBatch, cast::AsArray};
+use arrow_array::{Array, ArrayRef, RecordBatch, cast::AsArray};
 use arrow_buffer::NullBuffer;
+use arrow_schema::DataType;
 
 /// The bytes that the rows of `array` take, even where it is a slice of larger buffers.
 pub fn array_bytes(array: &dyn Array) -> usize {
@@ -12,7 +13,22 @@ pub fn array_bytes(array: &dyn Array) -> usize {
         let offsets = text.value_offsets();
         return (offsets[text.len()] - offsets[0]) as usize + size_of_val(offsets);
     }
+    if array.data_type().is_nested() {
+        return 4 * array.len() + children(array).iter().map(|child| array_bytes(child)).sum::<usize>();
+    }
     array.to_data().get_slice_memory_size().unwrap_or_else(|_| array.get_buffer_memory_size())
+}
+
+/// The parts of a list, a map or a struct that belong to its rows. A slice of a list keeps all its parent's elements.
+pub fn children(array: &dyn Array) -> Vec<ArrayRef> {
+    let cut =
+        |child: &dyn Array, ends: &[i32]| child.slice(ends[0] as usize, (ends[ends.len() - 1] - ends[0]) as usize);
+    match array.data_type() {
+        DataType::List(_) => vec![cut(array.as_list::<i32>().values(), array.as_list::<i32>().value_offsets())],
+        DataType::Map(..) => vec![cut(array.as_map().entries(), array.as_map().value_offsets())],
+        DataType::Struct(_) => array.as_struct().columns().to_vec(),
+        _ => Vec::new(),
+    }
 }
 
 pub fn batch_bytes(batch: &RecordBatch) -> usize {

@@ -11,7 +11,7 @@ use arrow_array::{Array, ArrayRef, RecordBatch, UInt32Array};
 use self::{keys::Keys, merge::Merge};
 use crate::{
     error::Result,
-    infer::find_column,
+    infer::Lookup,
     runtime::{Host, Kept, MIB, Resources, Spool, Workers, array_bytes, batch_bytes},
     wording::{Note, shown},
 };
@@ -27,8 +27,9 @@ type Run = Vec<Kept<RecordBatch>>;
 /// The columns of a sort key, and a note for each name that the table lacks.
 pub fn resolve_key(key: &[String], names: &[String]) -> (Vec<usize>, Vec<Note>) {
     let (mut columns, mut notes) = (Vec::new(), Vec::new());
+    let lookup = Lookup::new(if key.is_empty() { &[] } else { names });
     for name in key {
-        match find_column(names, name) {
+        match lookup.find(name) {
             Some(column) if columns.contains(&column) => {}
             Some(column) => columns.push(column),
             None => notes.push(Note::on_file(format!("skipped the sort key {}, which is no column", shown(name)))),

@@ -8,30 +8,27 @@ use std::{
     },
 };
 
-use arrow_schema::{DataType, Field};
 use duckdb_neo::{
-    DuckDBType, Error, Result,
+    Error, Result,
     column_data_collection::ColumnDataCollection,
     connection::Context,
     copy_function::{
         CopyFunctionBuilder, CopyToBindInfo, CopyToFunctionCallbacks, CopyToStatistics, CopyToStatisticsCallbacks,
     },
     extension::Extension,
-    logical_type::{LogicalType, LogicalTypeID as Id},
 };
 
 use super::{
-    carried::{self, Carried},
-    from_vectors::{Importer, Wanted},
+    arrival::QueryColumn,
+    from_vectors::Importer,
     host::DuckHost,
     options::{Options, TYPING, WRITING},
     session,
 };
 use crate::{
     error::catch_panic,
-    infer::{ColumnType, Kinds, Rule},
     runtime::{Host, Resources, Workers, lock},
-    write::{Arrival, Plan, Typer, Writer},
+    write::{Plan, Typer, Writer},
 };
 
 pub fn register(extension: &Extension) -> Result<()> {
@@ -175,12 +172,13 @@ fn bind(context: &Context, info: &CopyToBindInfo) -> Result<Bound> {
     let column = |at| info.get_column(at).map(|(name, logical_type)| (name.to_owned(), logical_type));
     let (names, types): (Vec<_>, Vec<_>) = (0..info.column_count()?).map(column).collect::<Result<_>>()?;
     let rules = typing.rules(&names);
-    let columns = Columns { context, names: &names, types: &types };
-    let arrival = |at| columns.arrival(at, rules.of(at), typing.infer);
+    let query_column =
+        |position: usize| QueryColumn { context, position, name: &names[position], logical_type: &types[position] };
+    let arrival = |at| query_column(at).arrival(rules.of(at).pin, typing.infer);
     let (arrivals, mut wanted): (Vec<_>, Vec<_>) = (0..names.len()).map(arrival).collect::<Result<_>>()?;
     let has_csv_copy = writing.csv_copy.is_some();
     for at in (0..names.len()).filter(|_| has_csv_copy) {
-        wanted.push(columns.as_plain::<String>(at, DataType::Utf8)?);
+        wanted.push(query_column(at).as_text()?);
     }
     let plan = Arc::new(Plan::new(names, arrivals, typing, writing)?);
     session::log_notes(context, &plan.notes)?;
@@ -191,58 +189,4 @@ fn bind(context: &Context, info: &CopyToBindInfo) -> Result<Bound> {
         has_default_size: false.into(),
         run: Mutex::default(),
     })
-}
-
-/// The columns of the query.
-struct Columns<'a> {
-    context: &'a Context,
-    names: &'a [String],
-    types: &'a [LogicalType],
-}
-
-impl Columns<'_> {
-    fn arrival(&self, at: usize, rule: &Rule, infer: bool) -> Result<(Arrival, Wanted)> {
-        let id = self.types[at].id()?;
-        let fits_int32 = matches!(id, Id::TinyInt | Id::SmallInt | Id::Integer | Id::UTinyInt | Id::USmallInt);
-        let fits_int64 = fits_int32 || matches!(id, Id::BigInt | Id::UInteger);
-        let is_integer = fits_int64 || matches!(id, Id::UBigInt | Id::HugeInt | Id::UHugeInt | Id::BigNum);
-        let is_text = id == Id::Varchar && self.types[at].name()? == "VARCHAR";
-        // The text of an integer gets from the rule what its value would.
-        let is_marked = rule.markers.iter().any(|marker| marker.parse::<i128>().is_ok());
-        let is_float = matches!(id, Id::Float | Id::Double);
-        if is_text {
-            return Ok((Arrival::Text, self.as_plain::<String>(at, DataType::Utf8)?));
-        }
-        if is_float && rule.pin.is_some_and(|pin| pin.is_number() && pin != ColumnType::Double) {
-            return Ok((Arrival::Rendered(Kinds::NONE), self.as_plain::<f64>(at, DataType::Float64)?));
-        }
-        if is_float && rule.pin == Some(ColumnType::Double) && rule.markers.is_empty() {
-            let wanted = self.as_plain::<f64>(at, DataType::Float64)?;
-            return Ok((Arrival::Typed(wanted.field.clone()), wanted));
-        }
-        if rule.pin.is_some() || infer && is_integer && (is_marked || !fits_int64) {
-            let known = if is_integer { Kinds::WHOLE } else { Kinds::NONE };
-            return Ok((Arrival::Rendered(known), self.as_plain::<String>(at, DataType::Utf8)?));
-        }
-        if infer && fits_int64 && !fits_int32 {
-            return Ok((Arrival::Integers, self.as_plain::<i64>(at, DataType::Int64)?));
-        }
-        let wanted = match id {
-            _ if fits_int32 && infer => self.as_plain::<i32>(at, DataType::Int32)?,
-            Id::Double => self.as_plain::<f64>(at, DataType::Float64)?,
-            _ => {
-                let Carried { field, export_as } = carried::column(&self.names[at], &self.types[at])?;
-                let is_same = export_as == self.types[at].to_text()?;
-                let cast_to =
-                    if is_same { self.types[at].clone() } else { LogicalType::from_text(self.context, &export_as)? };
-                Wanted { source: at, source_type: self.types[at].clone(), cast_to, field }
-            }
-        };
-        Ok((Arrival::Typed(wanted.field.clone()), wanted))
-    }
-
-    fn as_plain<T: DuckDBType>(&self, at: usize, data_type: DataType) -> Result<Wanted> {
-        let (source_type, field) = (self.types[at].clone(), Field::new(&self.names[at], data_type, true));
-        Ok(Wanted { source: at, source_type, cast_to: T::logical_type(self.context)?, field })
-    }
 }

@@ -71,8 +71,10 @@ impl Host for DuckHost<'_> {
     fn identity(&self, path: &str) -> String {
         let expanded = self.files.expand(path).unwrap_or_else(|_| path.to_owned());
         // Links are followed only where DuckDB lets the user see the file.
-        let resolved = self.is_file(path).ok().and_then(|_| Path::new(&expanded).canonicalize().ok());
-        let resolved = resolved.or_else(|| std::path::absolute(&expanded).ok()).filter(|_| !expanded.contains("://"));
+        let local =
+            std::path::absolute(&expanded).ok().filter(|_| !expanded.contains("://") && self.is_file(path).is_ok());
+        let in_real_folder = |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let resolved = local.map(|path| path.canonicalize().ok().or_else(|| in_real_folder(&path)).unwrap_or(path));
         resolved.map_or(expanded, |path| path.to_string_lossy().into_owned())
     }
 

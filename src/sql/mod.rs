@@ -6,6 +6,7 @@ pub mod copy;
 pub mod profile;
 pub mod read;
 
+mod arrival;
 mod carried;
 mod from_vectors;
 mod host;

@@ -142,7 +142,7 @@ impl<'a> Options<'a> {
             filename: self.flag("filename")?.unwrap_or(false),
             typing: self.typing()?,
         };
-        // To give an escape is to say that the file is quoted.
+        // To give R's escape is to say that the file is quoted.
         options.quoted = options.quoted.or(options.backslash_escapes.then_some(true));
         if options.backslash_escapes && delimiter == Some(b'\\') {
             return invalid("delim", "different from escape");

@@ -33,7 +33,7 @@ pub fn log_notes<'a>(context: &Context, notes: impl IntoIterator<Item = &'a Note
     notes.by_ref().take(MAX_LOGGED_NOTES).try_for_each(|note| warn(&note.text))?;
     match notes.count() {
         0 => Ok(()),
-        more => warn(&format!("and {more} more notes, which tsv_strict_profile shows")),
+        more => warn(&format!("and {more} more notes")),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{
     MAX_COLUMNS, MAX_LINES_ABOVE, ReadOptions,
     fault::{Fault, Stop},
-    lines::{Line, Lines, Pause, Sort},
+    lines::{Line, LineKind, Lines, Pause},
     rows::Shape,
     split::Dialect,
 };
@@ -60,7 +60,7 @@ pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> R
     let is_one_column = top.iter().all(|line| line.width == 1);
     let start = match options.skip {
         _ if is_one_column => (!top.is_empty()).then_some(0),
-        Some(_) => top.iter().position(|line| line.sort != Sort::Blank || line.width > 1),
+        Some(_) => top.iter().position(|line| line.kind != LineKind::Blank || line.width > 1),
         None => table_start(&top, &mut lines, options)?,
     };
     let Some(start) = start else { return Ok(None) };
@@ -110,7 +110,7 @@ fn read_top(lines: &mut Lines<'_>, options: &ReadOptions) -> Result<Vec<Line>, P
     let mut top: Vec<Line> = Vec::new();
     let (mut titles, mut title_bytes) = (0, 0);
     while let Some(line) = lines.next()? {
-        let is_text = matches!(line.sort, Sort::Title | Sort::Other);
+        let is_text = matches!(line.kind, LineKind::Title | LineKind::Other);
         titles += usize::from(is_text);
         title_bytes += if is_text { line.bytes.len() } else { 0 };
         let is_in_table = is_text && line.filled > 1 || options.skip.is_some() && line.width > 1;
@@ -118,7 +118,7 @@ fn read_top(lines: &mut Lines<'_>, options: &ReadOptions) -> Result<Vec<Line>, P
         if top.len() > MAX_LINES_ABOVE {
             return Err(Fault::PreambleTooLong.at(line.number).into());
         }
-        if is_text || line.width > 1 || top.last().is_none_or(|last| last.sort != line.sort) {
+        if is_text || line.width > 1 || top.last().is_none_or(|last| last.kind != line.kind) {
             top.push(line);
         }
         if is_last {
@@ -130,11 +130,12 @@ fn read_top(lines: &mut Lines<'_>, options: &ReadOptions) -> Result<Vec<Line>, P
 
 /// Which of the `top` lines is the header, or the first row where there is none.
 fn table_start(top: &[Line], lines: &mut Lines<'_>, options: &ReadOptions) -> Result<Option<usize>, Stop> {
-    let first_of = |sorts: &[Sort]| top.iter().position(|line| sorts.contains(&line.sort));
-    let ends_in_table = top.last().is_some_and(|line| line.sort == Sort::Other && line.filled > 1);
-    let plain_start = if ends_in_table { first_of(&[Sort::Other]) } else { first_of(&[Sort::Title, Sort::Other]) };
+    let first_of = |kinds: &[LineKind]| top.iter().position(|line| kinds.contains(&line.kind));
+    let ends_in_table = top.last().is_some_and(|line| line.kind == LineKind::Other && line.filled > 1);
+    let plain_start =
+        if ends_in_table { first_of(&[LineKind::Other]) } else { first_of(&[LineKind::Title, LineKind::Other]) };
     let could_name_columns =
-        |line: &Line| line.sort == Sort::Hash && line.filled > 1 && !line.has_gap && lines.content(line)[1] != b'#';
+        |line: &Line| line.kind == LineKind::Hash && line.filled > 1 && !line.has_gap && lines.content(line)[1] != b'#';
     let Some(model) = (if ends_in_table { top.last() } else { top.iter().rfind(|line| could_name_columns(line)) })
     else {
         return Ok(plain_start);
@@ -162,14 +163,14 @@ fn check_titles(
     lines: &Lines<'_>,
     options: &ReadOptions,
 ) -> Result<Option<(u64, Fault)>, Stop> {
-    let titles = || above.iter().filter(|line| line.sort == Sort::Title);
+    let titles = || above.iter().filter(|line| line.kind == LineKind::Title);
     let doubt = |title: &Line| {
         let (past, before) = (first.number - 1, title.number - 1);
         (title.number, Fault::TitleOrTable { title: shown(lines.content(title)), past, before })
     };
     let could_be_short_row = options.null_padding && !options.has_header();
     let could_be_header = first.width == 2 && titles().count() == 1;
-    let last_blank = above.iter().rfind(|line| line.sort == Sort::Blank).map_or(0, |line| line.number);
+    let last_blank = above.iter().rfind(|line| line.kind == LineKind::Blank).map_or(0, |line| line.number);
     let is_doubtful = |title: &&Line| title.width > 1 || could_be_header || could_be_short_row;
     match titles().filter(|title| title.number > last_blank).find(is_doubtful).map(doubt) {
         Some((line, fault)) => Err(fault.at(line)),
@@ -188,11 +189,11 @@ fn look_under_header(layout: &mut Layout, lines: &mut Lines<'_>) -> Result<(), P
             Ok(None) | Err(Pause::Stop(_)) => break,
             Err(pause) => return Err(pause),
         };
-        is_under_header &= line.width == 1 && matches!(line.sort, Sort::Blank | Sort::Hash);
+        is_under_header &= line.width == 1 && matches!(line.kind, LineKind::Blank | LineKind::Hash);
         if is_under_header {
-            layout.remarks += usize::from(line.sort == Sort::Hash);
+            layout.remarks += usize::from(line.kind == LineKind::Hash);
             (layout.data_offset, layout.data_line) = (lines.offset, lines.number);
-        } else if line.sort != Sort::Blank {
+        } else if line.kind != LineKind::Blank {
             let shape = &mut layout.shape;
             if line.filled == line.width && line.width == layout.header.len() + 1 && line.width <= MAX_COLUMNS {
                 (shape.has_row_names, shape.named, shape.widest) = (true, line.width, line.width);
@@ -208,7 +209,7 @@ pub fn skip_past_preamble(mut lines: Lines<'_>, bad_line: u64) -> Option<u64> {
     let mut header: Option<Line> = None;
     let mut rows = 0;
     while let Ok(Some(line)) = lines.next() {
-        if line.sort == Sort::Blank {
+        if line.kind == LineKind::Blank {
             continue;
         }
         rows += 1;

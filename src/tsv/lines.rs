@@ -22,7 +22,7 @@ impl From<Stop> for Pause {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sort {
+pub enum LineKind {
     /// Spaces and tabs at most.
     Blank,
     /// Starts with `#`.
@@ -40,7 +40,7 @@ pub struct Line {
     pub bytes: Range<usize>,
     /// Without it.
     len: usize,
-    pub sort: Sort,
+    pub kind: LineKind,
     pub width: usize,
     /// The width without the empty cells at the end.
     pub filled: usize,
@@ -125,7 +125,7 @@ impl<'a> Lines<'a> {
         // A remark or a title may do what it likes with quotes.
         let may_be_skipped = !self.is_in_table && check_indexable(physical, &self.literal).is_ok();
         let literal = may_be_skipped.then(|| self.index_as(physical, Quoting::Literal)).flatten();
-        if let Some(line) = literal.filter(|line| matches!(line.sort, Sort::Hash | Sort::Title)) {
+        if let Some(line) = literal.filter(|line| matches!(line.kind, LineKind::Hash | LineKind::Title)) {
             return Ok(line);
         }
         let row = self.first_row(self.dialect, rest)?;
@@ -148,17 +148,17 @@ impl<'a> Lines<'a> {
         let is_bare = |at: &usize| self.dialect.quoting != Quoting::Backslash || !text[..*at].ends_with(b"\\");
         let leaves_quote_open = text[0] == b'"' && memchr::memchr_iter(b'"', text).filter(is_bare).count() % 2 == 1;
         let len = self.index.bytes(0, width).end;
-        let sort = match filled {
-            _ if text[0] == b'#' => Sort::Hash,
-            0 if !text.contains(&b'"') => Sort::Blank,
-            1 if self.index.lines == usize::from(len < text.len()) && !leaves_quote_open => Sort::Title,
-            _ => Sort::Other,
+        let kind = match filled {
+            _ if text[0] == b'#' => LineKind::Hash,
+            0 if !text.contains(&b'"') => LineKind::Blank,
+            1 if self.index.lines == usize::from(len < text.len()) && !leaves_quote_open => LineKind::Title,
+            _ => LineKind::Other,
         };
         Some(Line {
             number: self.number,
             bytes: self.offset..self.offset + text.len(),
             len,
-            sort,
+            kind,
             width: width as usize,
             filled: filled as usize,
             has_gap: (0..filled).any(|cell| is_empty(&cell)),

@@ -16,7 +16,7 @@ use super::{
     decode::{decode, failed_to_read},
     fault::{Fault, Stop, WidthFix},
     layout::{self, Layout},
-    lines::{Lines, Pause, Sort},
+    lines::{LineKind, Lines, Pause},
     names,
     rows::Widths,
     source::Reader,
@@ -86,7 +86,7 @@ impl Reading {
         let text = decode(stored, options.encoding, setting.workers).map_err(failed_to_read(path))?;
         self.keeps_text = text.fingerprint.is_some();
         let mut cutter = Cutter::new(path, text.reader);
-        let layout = self.read_top(setting, &mut cutter, text.encoding, quoting)?;
+        let layout = self.take_top(setting, &mut cutter, text.encoding, quoting)?;
 
         let width = if options.typing.names_columns() { layout.shape.widest } else { 0 };
         let written = names::as_written(&options.names, &layout.header, layout.shape.has_row_names, width);
@@ -110,7 +110,7 @@ impl Reading {
     }
 
     /// Finds the layout, and takes all that comes before the rows.
-    fn read_top(
+    fn take_top(
         &mut self,
         setting: Setting<'_>,
         cutter: &mut Cutter<'_>,
@@ -261,7 +261,7 @@ impl Reading {
                 (*other_line, *skip) = (line, layout.first_line);
                 let mut lines = lines();
                 let mut rows = std::iter::from_fn(|| lines.next().ok().flatten());
-                line = rows.find(|row| row.sort != Sort::Blank).map_or(layout.data_line, |row| row.number);
+                line = rows.find(|row| row.kind != LineKind::Blank).map_or(layout.data_line, |row| row.number);
             }
             _ => {}
         }

@@ -157,11 +157,11 @@ impl<'a> Rows<'a> {
             }
             text = unescaped;
         } else if index.quotes.any {
-            let is_quoted = |span: &Span| text.get(span.start as usize) == Some(&b'"');
+            let opens_with_quote = |span: &Span| text.get(span.start as usize) == Some(&b'"');
             // Columns of numbers are seldom quoted.
-            if spans.iter().any(is_quoted) {
+            if spans.iter().any(opens_with_quote) {
                 for span in spans.iter_mut() {
-                    let quotes = u32::from(is_quoted(span));
+                    let quotes = u32::from(opens_with_quote(span));
                     *span = Span { start: span.start + quotes, len: span.len - 2 * quotes };
                 }
             }

@@ -117,7 +117,7 @@ impl Dialect {
         lines
     }
 
-    /// With those of any short rows that end in the same chunk.
+    /// How many separators the first row has, with those of any short rows that end in the same chunk.
     pub fn first_row_separators(&self, text: &[u8]) -> usize {
         let mut separators = 0;
         walk(text, self, |marks| {

@@ -8,6 +8,7 @@ mod options;
 mod plan;
 mod target;
 mod typer;
+mod values;
 
 use std::sync::Arc;
 

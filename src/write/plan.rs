@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    infer::{Builder, Cells, ColumnType, Kinds, NumberFormat, Rules, Span, Typing, find_column, unknown_column},
+    infer::{Builder, Cells, ColumnType, Kinds, Lookup, NumberFormat, Rules, Span, Typing, unknown_column},
     runtime::empty_nulls,
     sort,
     wording::{Note, shown},
@@ -32,7 +32,7 @@ pub enum Arrival {
     /// As text, for the rule or a pin to type.
     Text,
     /// As the text of values of another type, which no `decimal_separator` or `thousands` describes. The kinds are
-    /// what that type already shows. DOUBLEs may come as they are.
+    /// what that type already shows. Numbers may come as they are.
     Rendered(Kinds),
     /// As 64-bit integers, for the rule to type by value.
     Integers,
@@ -133,9 +133,10 @@ pub(super) fn with_cells<T>(text: &StringArray, work: impl FnOnce(Cells<'_>) -> 
 }
 
 fn styles(names: &[String], options: &WriteOptions) -> Result<Vec<Style>> {
+    let lookup = Lookup::new(names);
     let columns = |option: &str, given: &Option<Vec<String>>, default: &[&str]| -> Result<Vec<usize>> {
-        let find = |name: &String| find_column(names, name).ok_or_else(|| unknown_column(option, name, names));
-        let existing = || Ok(default.iter().filter_map(|name| find_column(names, name)).collect());
+        let find = |name: &String| lookup.find(name).ok_or_else(|| unknown_column(option, name, names));
+        let existing = || Ok(default.iter().filter_map(|name| lookup.find(name)).collect());
         given.as_ref().map_or_else(existing, |given| given.iter().map(find).collect())
     };
     let mut styles = vec![Style::default(); names.len()];

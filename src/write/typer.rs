@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, Mutex};
 
-use arrow_array::{Array, ArrayRef, Float64Array, RecordBatch, StringArray, cast::AsArray, types::Int64Type};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_array::{ArrayRef, RecordBatch, cast::AsArray, types::Int64Type};
 use arrow_schema::DataType;
 
-use super::plan::{Arrival, Plan, Settled, with_cells, with_columns};
+use super::{
+    plan::{Arrival, Plan, Settled, with_cells, with_columns},
+    values::{rendered, without_empty, without_markers},
+};
 use crate::{
     error::{Error, Result},
-    infer::{Ballot, Blame, ColumnType, Kinds, Rule},
+    infer::{Ballot, Blame, ColumnType, Kinds},
     runtime::lock,
     wording::{Note, literal, shown},
 };
@@ -79,6 +81,7 @@ impl Typer {
         let mut columns = batch.columns().to_vec();
         let mut changes = Vec::new();
         for (column, (arrival, &before)) in self.plan.arrivals.iter().zip(&known).enumerate() {
+            columns[column] = without_markers(&columns[column], self.plan.rules.of(column))?;
             let mut ballot = match arrival {
                 Arrival::Typed(_) => continue,
                 Arrival::Integers => vote_integers(&columns[column], before),
@@ -95,8 +98,8 @@ impl Typer {
 
     fn admit_text(&self, column: usize, array: &mut ArrayRef, before: Kinds, first_row: u64) -> Result<Ballot> {
         let (typing, rule) = (&self.plan.typing, self.plan.rules.of(column));
-        let rendered = array.as_primitive_opt().map(in_full);
-        let text = with_nulls(rendered.as_ref().unwrap_or_else(|| array.as_string()), rule, typing.normalize_empty);
+        let text = rendered(array.clone())?;
+        let text = if typing.normalize_empty { without_empty(text.as_string()) } else { text.as_string().clone() };
         let ballot = match before {
             Kinds::TEXT => Ballot { kinds: before, blame: None },
             _ => with_cells(&text, |cells| Ballot::cast(before, cells, self.plan.format(column))),
@@ -118,15 +121,20 @@ impl Typer {
     fn record(&self, changes: Vec<(usize, Ballot)>) -> Result<()> {
         let mut state = lock(&self.state);
         for (column, ballot) in changes {
-            let was = state.ballots[column].kinds.column_type();
+            let was = state.ballots[column].kinds;
             state.ballots[column].merge(ballot);
             let kinds = state.ballots[column].kinds;
             match &state.settled[column] {
                 None if kinds == Kinds::TEXT => Arc::make_mut(&mut state.settled)[column] = Some(DataType::Utf8),
-                Some(_) if kinds.column_type() != was => {
+                Some(_) if kinds.column_type() != was.column_type() => {
                     let (name, is) = (&self.plan.names[column], kinds.column_type());
+                    let was = if was == Kinds::NONE {
+                        "is empty, and so VARCHAR,".into()
+                    } else {
+                        format!("is {}", was.column_type())
+                    };
                     return Err(Error::Invalid(format!(
-                        "column {} is {was} in a file that is finished, but later rows make it {is}, and all files \
+                        "column {} {was} in a file that is finished, but later rows make it {is}, and all files \
                          must have one schema; pin the column with TYPES {{{}: '{is}'}}, or keep the query's types \
                          with INFER false",
                         shown(name),
@@ -151,26 +159,4 @@ fn vote_integers(array: &ArrayRef, before: Kinds) -> Ballot {
         }
     }
     Ballot { kinds, blame: None }
-}
-
-/// The shortest text of a large DOUBLE ends in zeros that are not its digits, and a pin would keep those.
-fn in_full(doubles: &Float64Array) -> StringArray {
-    let text = |value: f64| if value.fract() == 0.0 { format!("{value:.0}") } else { value.to_string() };
-    doubles.iter().map(|value| value.map(text)).collect()
-}
-
-/// `text` with its markers, and perhaps its empty cells, as NULL.
-fn with_nulls(text: &StringArray, rule: &Rule, normalize_empty: bool) -> StringArray {
-    let ends = text.value_offsets();
-    let is_filled = |row: usize| ends[row] < ends[row + 1];
-    let valid = match (rule.markers.is_empty(), normalize_empty) {
-        (true, false) => return text.clone(),
-        (true, true) => BooleanBuffer::collect_bool(text.len(), is_filled),
-        (false, _) => BooleanBuffer::collect_bool(text.len(), |row| {
-            (is_filled(row) || !normalize_empty) && !rule.is_null(text.value(row).as_bytes())
-        }),
-    };
-    let nulls = NullBuffer::union(text.nulls(), Some(&valid.into())).filter(|nulls| nulls.null_count() > 0);
-    // SAFETY: the offsets and bytes are those of a valid string array.
-    unsafe { StringArray::new_unchecked(text.offsets().clone(), text.values().clone(), nulls) }
 }

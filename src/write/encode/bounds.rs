@@ -2,6 +2,8 @@
 
 use parquet::file::statistics::{Statistics, ValueStatistics};
 
+use super::value::Value;
+
 /// Longer text is cut, so that footers stay small.
 const MAX_TEXT_BYTES: usize = 64;
 
@@ -46,11 +48,11 @@ impl Bounded for i64 {
 impl Bounded for f64 {
     /// SQL puts NaN above every number, so bounds that left it out would have readers skip it.
     fn bounds(values: &[Self]) -> Option<(Self, Self)> {
-        // As integers that order the same way, which the compiler can compare many at a time.
-        let flip = |bits: i64| bits ^ (bits >> 63 & i64::MAX);
-        let ordered = values.iter().map(|value| flip(value.to_bits().cast_signed()));
-        let (least, greatest) = ordered.fold((i64::MAX, i64::MIN), |(low, high), bits| (low.min(bits), high.max(bits)));
-        let [least, greatest] = [least, greatest].map(|bits| Self::from_bits(flip(bits).cast_unsigned()));
+        // Ranks are integers, which the compiler can compare many at a time. Ranking a rank undoes it.
+        let ranks = values.iter().map(|value| value.rank());
+        let (least, greatest) = ranks.fold((i64::MAX, i64::MIN), |(low, high), rank| (low.min(rank), high.max(rank)));
+        let from_bits = |bits: i64| Self::from_bits(bits.cast_unsigned());
+        let [least, greatest] = [least, greatest].map(|rank| from_bits(from_bits(rank).rank()));
         (!least.is_nan() && !greatest.is_nan()).then_some((least, greatest))
     }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arrow_array::{
     Array, ArrayRef,
     cast::AsArray,
-    make_array,
     types::{Float32Type, Float64Type},
 };
 use arrow_schema::{DataType, SchemaRef};
@@ -15,13 +14,14 @@ use parquet::{
     column::writer::ColumnCloseResult,
     file::{
         properties::{EnabledStatistics, WriterProperties},
+        statistics::Statistics,
         writer::{OnCloseRowGroup, SerializedFileWriter, SerializedRowGroupWriter, TrackedWrite},
     },
     schema::types::SchemaDescriptor,
 };
 
 use super::{BLOOM_FALSE_POSITIVES, Chunk, Dictionary, Style};
-use crate::{error::Result, write::Codec};
+use crate::{error::Result, runtime::children, write::Codec};
 
 /// `schema` has the one column.
 pub fn encode(
@@ -32,13 +32,11 @@ pub fn encode(
     codec: Codec,
 ) -> Result<Vec<Chunk>> {
     let rows: usize = parts.iter().map(|part| part.len()).sum();
-    // The crate's bounds leave NaN out, and readers would skip it.
-    let has_statistics = !style.is_blob && !parts.iter().any(has_nan);
     let mut properties = WriterProperties::builder()
         .set_compression(codec.for_parquet()?)
         .set_dictionary_enabled(style.dictionary != Dictionary::Never)
         .set_dictionary_page_size_limit(if style.dictionary == Dictionary::Always { 1 << 30 } else { 128 << 10 })
-        .set_statistics_enabled(if has_statistics { EnabledStatistics::Page } else { EnabledStatistics::None });
+        .set_statistics_enabled(if style.is_blob { EnabledStatistics::None } else { EnabledStatistics::Page });
     if style.has_bloom_filter {
         properties = properties.set_bloom_filter_fpp(BLOOM_FALSE_POSITIVES).set_bloom_filter_max_ndv(rows as u64);
     }
@@ -70,15 +68,34 @@ pub fn encode(
         writer.close()?.append_to_row_group(&mut group)?;
     }
     group.close()?;
+    let leaves: Vec<Vec<bool>> = parts.iter().map(leaves_have_nan).collect();
+    for (leaf, summary) in summaries.iter_mut().enumerate() {
+        if leaves.iter().any(|part| part[leaf]) {
+            drop_bounds(summary)?;
+        }
+    }
     // Each summary has its leaf's place in these bytes.
     let bytes = Bytes::from(out.into_inner()?);
     Ok(summaries.into_iter().map(|summary| Chunk { bytes: bytes.clone(), summary }).collect())
 }
 
-fn has_nan(array: &ArrayRef) -> bool {
+fn leaves_have_nan(array: &ArrayRef) -> Vec<bool> {
     match array.data_type() {
-        DataType::Float32 => array.as_primitive::<Float32Type>().iter().flatten().any(f32::is_nan),
-        DataType::Float64 => array.as_primitive::<Float64Type>().iter().flatten().any(f64::is_nan),
-        _ => array.to_data().child_data().iter().any(|child| has_nan(&make_array(child.clone()))),
+        DataType::Float32 => vec![array.as_primitive::<Float32Type>().iter().flatten().any(f32::is_nan)],
+        DataType::Float64 => vec![array.as_primitive::<Float64Type>().iter().flatten().any(f64::is_nan)],
+        nested if nested.is_nested() => children(array).iter().flat_map(leaves_have_nan).collect(),
+        _ => vec![false],
     }
+}
+
+/// The crate's bounds leave NaN out, and readers would skip it.
+fn drop_bounds(summary: &mut ColumnCloseResult) -> Result<()> {
+    let statistics = match summary.metadata.statistics() {
+        Some(Statistics::Float(old)) => Statistics::float(None, None, None, old.null_count_opt(), false),
+        Some(old) => Statistics::double(None, None, None, old.null_count_opt(), false),
+        None => return Ok(()),
+    };
+    summary.metadata = summary.metadata.clone().into_builder().set_statistics(statistics).build()?;
+    summary.column_index = None;
+    Ok(())
 }
