@@ -105,6 +105,15 @@ def duckdb_sampled(task: Task) -> Jobs:
     return duckdb(task, typing="")
 
 
+def duckdb_from_arrow(task: Task) -> Jobs:
+    """The part of `load` that is DuckDB's own: storing a table that is parsed already."""
+    import duckdb
+
+    connection = duckdb.connect(config=task.duckdb_config())
+    connection.register("parsed", pyarrow(task)["load"]())
+    return sql_jobs(task, connection, "parsed", "parsed")
+
+
 def polars(task: Task) -> Jobs:
     if task.threads:
         os.environ["POLARS_MAX_THREADS"] = str(task.threads)
@@ -176,7 +185,8 @@ def clickhouse(task: Task) -> Jobs:
 
 
 ENGINES: dict[str, Callable[[Task], Jobs]] = {
-    engine.__name__: engine for engine in (tsv_strict, duckdb, polars, pyarrow, duckdb_sampled, clickhouse)
+    engine.__name__: engine
+    for engine in (tsv_strict, duckdb, polars, pyarrow, duckdb_sampled, duckdb_from_arrow, clickhouse)
 }
 
 

@@ -62,6 +62,10 @@ SUITES = {
         for megabytes in (100, 1000)
         for job in ("default_copy", "default_direct")
     ],
+    "storing": [
+        Case(Input(table), "load", peers=("duckdb_from_arrow",))
+        for table in (*HEADLINE_TABLES, "genotypes", "documents")
+    ],
     "samplers": [
         Case(Input(table), job, peers=(peer,))
         for peer in ("duckdb_sampled", "clickhouse")
