@@ -36,8 +36,13 @@ pub trait Host {
 
     /// Whether `path` is a pipe or a device, which can be read only once and cannot be replaced.
     fn is_pipe(&self, path: &str) -> io::Result<bool> {
-        Ok(!path.contains("://") && !self.is_file(path)? && self.glob(path)?.iter().any(|found| found == path))
+        Ok(!is_url(path) && !self.is_file(path)? && self.glob(path)?.iter().any(|found| found == path))
     }
+}
+
+/// Whether `path` belongs to a file system other than the local one, such as `s3://`.
+pub fn is_url(path: &str) -> bool {
+    path.contains("://")
 }
 
 pub struct Input {

@@ -8,7 +8,7 @@ mod workers;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use arrays::{array_bytes, batch_bytes, children, empty_nulls};
-pub use host::{Host, Input, Output, ScratchFile, scratch_in};
+pub use host::{Host, Input, Output, ScratchFile, is_url, scratch_in};
 pub use spool::{Kept, Spool};
 pub use workers::{Queue, Task, Workers};
 

@@ -13,7 +13,7 @@ use duckdb_neo::{
     file::{File, FileBuilder, FileSystem},
 };
 
-use crate::runtime::{Host, Input, Output};
+use crate::runtime::{Host, Input, Output, is_url};
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(10);
 
@@ -65,14 +65,13 @@ impl Host for DuckHost<'_> {
     /// DuckDB has no call for this. It is asked first whether the user may look at the path.
     fn is_folder(&self, path: &str) -> io::Result<Option<bool>> {
         let expanded = self.files.expand(path).map_err(failure)?;
-        Ok((!expanded.contains("://") && self.is_file(path).is_ok()).then(|| Path::new(&expanded).is_dir()))
+        Ok((!is_url(&expanded) && self.is_file(path).is_ok()).then(|| Path::new(&expanded).is_dir()))
     }
 
     fn identity(&self, path: &str) -> String {
         let expanded = self.files.expand(path).unwrap_or_else(|_| path.to_owned());
         // Links are followed only where DuckDB lets the user see the file.
-        let local =
-            std::path::absolute(&expanded).ok().filter(|_| !expanded.contains("://") && self.is_file(path).is_ok());
+        let local = std::path::absolute(&expanded).ok().filter(|_| !is_url(&expanded) && self.is_file(path).is_ok());
         let in_real_folder = |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
         let resolved = local.map(|path| path.canonicalize().ok().or_else(|| in_real_folder(&path)).unwrap_or(path));
         resolved.map_or(expanded, |path| path.to_string_lossy().into_owned())
@@ -81,7 +80,7 @@ impl Host for DuckHost<'_> {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
         let file = self.builder(path)?.read().open().map_err(failure)?;
         let size = file.size().map_err(failure)?;
-        if !path.contains("://") && !path.contains(['*', '?', '[']) {
+        if !is_url(path) && !path.contains(['*', '?', '[']) {
             self.allowed_path.replace(path.to_owned());
         }
         if offset > 0 {

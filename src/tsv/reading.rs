@@ -21,7 +21,7 @@ use super::{
     rows::Widths,
     source::Reader,
     split::{Dialect, Quoting},
-    tally::{Questions, Tally, check_text},
+    tally::{Questions, Sightings, Tally, check_text},
 };
 use crate::{
     error::{Error, Result},
@@ -48,10 +48,7 @@ pub struct Reading {
     pub blocks: Vec<Block>,
     pub widths: Widths,
     pub ballots: Vec<Ballot>,
-    pub misfit: Option<(u64, Fault)>,
-    pub quoted_separator: Option<u64>,
-    pub has_quoted_empty: bool,
-    pub has_doubled_quote: bool,
+    pub sightings: Sightings,
     /// Whether any of the text had a quote. If not, both readings are the same.
     pub saw_quote: bool,
     /// Of the stored bytes, where they had to be decoded.
@@ -101,8 +98,8 @@ impl Reading {
             all_columns_vote: options.header.is_none() && has_value_for_name(),
         };
         self.widths.filled = layout.shape.named;
-        self.quoted_separator = layout.has_quoted_separator.then_some(layout.first_line);
-        self.has_quoted_empty = layout.has_quoted_empty;
+        self.sightings.quoted_separator = layout.has_quoted_separator.then_some(layout.first_line);
+        self.sightings.has_quoted_empty = layout.has_quoted_empty;
         self.layout = Some(layout);
         self.read_rows(setting, &mut cutter, &Arc::new(questions))?;
         self.fingerprint = text.fingerprint.map(|fingerprint| fingerprint.value());
@@ -228,10 +225,7 @@ impl Reading {
         widths.filled = widths.filled.max(later.filled);
         widths.broadest = widths.broadest.max(later.broadest);
         widths.bare_at_end = later.bare_at_end + if later.bare_at_end == tally.rows { widths.bare_at_end } else { 0 };
-        self.misfit = self.misfit.take().or(tally.misfit.map(|(line, fault)| (first_line + line, fault)));
-        self.quoted_separator = self.quoted_separator.or(tally.quoted_separator.map(|line| first_line + line));
-        self.has_quoted_empty |= tally.has_quoted_empty;
-        self.has_doubled_quote |= tally.has_doubled_quote;
+        self.sightings.merge(tally.sightings, first_line);
         self.add_block(setting, text, tally.hash, tally.rows, tally.lines);
     }
 

@@ -56,7 +56,7 @@ fn read_either_way(setting: Setting<'_>, open: Opener<'_>) -> Result<(Reading, R
     let (quoted, outcome) = Reading::run(setting, open()?, quoting);
     let (line, fault) = match outcome {
         Ok(()) if options.quoted.is_none() => {
-            return match quoted.quoted_separator {
+            return match quoted.sightings.quoted_separator {
                 Some(line) if is_exact_table(setting, options.clone(), Quoting::Literal, open)? => {
                     Ok((quoted, Err(Fault::TwoQuoteReadings.at(line))))
                 }
@@ -73,7 +73,7 @@ fn read_either_way(setting: Setting<'_>, open: Opener<'_>) -> Result<(Reading, R
     }
     let (literal, outcome) = Reading::run(setting, open()?, Quoting::Literal);
     let looks_quoted =
-        literal.has_doubled_quote || literal.layout.iter().flat_map(Layout::literal_header).any(is_quoted);
+        literal.sightings.has_doubled_quote || literal.layout.iter().flat_map(Layout::literal_header).any(is_quoted);
     let outcome = match outcome {
         Err(Stop::Other(error)) => return Err(error),
         _ if looks_quoted => broken(fault),
@@ -131,7 +131,7 @@ fn conclude(setting: Setting<'_>, reading: Reading) -> Result<Survey, Stop> {
         let fewer = left.min(block.rows);
         (block.rows, left, rows) = (block.rows - fewer, left - fewer, rows - fewer);
     }
-    if let Some((line, fault)) = layout.title_doubt.take().filter(|_| rows == 0).or(reading.misfit) {
+    if let Some((line, fault)) = layout.title_doubt.take().filter(|_| rows == 0).or(reading.sightings.misfit) {
         return Err(fault.at(line));
     }
 
@@ -155,7 +155,7 @@ fn conclude(setting: Setting<'_>, reading: Reading) -> Result<Survey, Stop> {
         rows,
         width: widths.filled,
         narrowest: widths.narrowest,
-        has_quoted_empty: reading.has_quoted_empty,
+        has_quoted_empty: reading.sightings.has_quoted_empty,
         fingerprint: reading.fingerprint,
         notes,
     })

@@ -33,6 +33,12 @@ pub struct Tally {
     pub lines: u64,
     pub widths: Widths,
     pub ballots: Vec<Ballot>,
+    pub sightings: Sightings,
+}
+
+/// What matters if it is seen anywhere in a file.
+#[derive(Default)]
+pub struct Sightings {
     /// The first cell that does not fit its pin. It counts only once this reading of the quotes is the right one.
     pub misfit: Option<(u64, Fault)>,
     /// The first line on which a quoted cell holds a separator.
@@ -41,6 +47,16 @@ pub struct Tally {
     pub has_quoted_empty: bool,
     /// Whether some cell looks quoted and has `""` in it. Asked only of a literal reading.
     pub has_doubled_quote: bool,
+}
+
+impl Sightings {
+    /// Adds those of a later block, which starts on `first_line`.
+    pub fn merge(&mut self, later: Self, first_line: u64) {
+        self.misfit = self.misfit.take().or(later.misfit.map(|(line, fault)| (first_line + line, fault)));
+        self.quoted_separator = self.quoted_separator.or(later.quoted_separator.map(|line| first_line + line));
+        self.has_quoted_empty |= later.has_quoted_empty;
+        self.has_doubled_quote |= later.has_doubled_quote;
+    }
 }
 
 pub fn check_text(text: &[u8], encoding: &'static Encoding, dialect: &Dialect) -> Result<(), (u64, Fault)> {
@@ -93,10 +109,12 @@ impl Questions {
             lines: index.lines as u64,
             widths: Widths { narrowest, ..rows.widths },
             ballots: Vec::new(),
-            misfit: None,
-            quoted_separator: index.quotes.separator.map(&line_of),
-            has_quoted_empty: keeps_empty && any_cell_with_two_quotes(&|cell| cell == b"\"\""),
-            has_doubled_quote: is_literal && any_cell_with_two_quotes(&has_doubled_quotes),
+            sightings: Sightings {
+                misfit: None,
+                quoted_separator: index.quotes.separator.map(&line_of),
+                has_quoted_empty: keeps_empty && any_cell_with_two_quotes(&|cell| cell == b"\"\""),
+                has_doubled_quote: is_literal && any_cell_with_two_quotes(&has_doubled_quotes),
+            },
         }
     }
 
@@ -125,7 +143,7 @@ impl Questions {
                 }
             }
         }
-        tally.misfit = misfit.map(|(at, fault)| (line_of(at), fault));
+        tally.sightings.misfit = misfit.map(|(at, fault)| (line_of(at), fault));
         // In order of position, so that the lines are counted once however many columns there are.
         blamed.sort_unstable();
         let (mut counted, mut line) = (0, 0);

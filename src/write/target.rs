@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     error::{Error, Result},
-    runtime::{Host, MIB, Output, Resources, ScratchFile},
+    runtime::{Host, MIB, Output, Resources, ScratchFile, is_url},
 };
 
 pub struct Target {
@@ -52,7 +52,7 @@ impl Target {
         // A local file can be replaced in one step, however it is spelled.
         let path = path.strip_prefix("file://").filter(|local| Path::new(local).is_absolute()).unwrap_or(path);
         let failed = Error::io("create", path);
-        let draft = if path.contains("://") || path == "/dev/stdout" || host.is_pipe(path).map_err(&failed)? {
+        let draft = if is_url(path) || path == "/dev/stdout" || host.is_pipe(path).map_err(&failed)? {
             Draft::Elsewhere((resources.scratch)().map_err(Error::io("draft in temp_directory", path))?)
         } else {
             // Hidden, so that no glob and no reader of the folder takes it for a part.
@@ -109,7 +109,7 @@ impl Finished {
                     file.close()
                 });
                 drop(file);
-                if copied.is_err() && self.path.contains("://") {
+                if copied.is_err() && is_url(&self.path) {
                     // The error that matters is the first.
                     let _ = host.remove(&self.path);
                 }
