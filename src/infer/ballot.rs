@@ -2,7 +2,8 @@
 
 use super::{
     Cells, Kinds, NumberFormat,
-    quick::{self, Window},
+    lanes::{self, Empty, LANES, Number, ShortCut, Whole},
+    quick,
 };
 use crate::wording::shown;
 
@@ -67,33 +68,36 @@ impl Ballot {
 
 /// The kinds up to the first cell that makes text, and that cell's row.
 fn first_text(mut kinds: Kinds, cells: Cells<'_>) -> (Kinds, Option<usize>) {
-    let mut row = 0;
+    let mut from = 0;
     loop {
-        row = match kinds {
-            Kinds::WHOLE => skip_while(cells, row, quick::is_whole),
-            Kinds::NUMBER => {
-                skip_while(cells, row, |cell, len| quick::is_number(cell, len) || quick::is_scientific(cell, len))
-            }
-            Kinds::BOOLEAN => skip_while(cells, row, |window, len| quick::boolean(window, len).is_some()),
-            _ => skip_while(cells, row, |_, len| len == 0),
+        let change = match kinds {
+            Kinds::WHOLE => first_change::<Whole>(kinds, cells, from),
+            Kinds::NUMBER => first_change::<Number>(kinds, cells, from),
+            Kinds::BOOLEAN => first_change::<bool>(kinds, cells, from),
+            _ => first_change::<Empty>(kinds, cells, from),
         };
-        if row == cells.spans.len() {
-            return (kinds, None);
+        match change {
+            None => return (kinds, None),
+            Some((row, Kinds::TEXT)) => return (kinds, Some(row)),
+            Some((row, joined)) => (kinds, from) = (joined, row + 1),
         }
-        match kinds | Kinds::of_cell(cells.get(row)) {
-            Kinds::TEXT => return (kinds, Some(row)),
-            joined => kinds = joined,
-        }
-        row += 1;
     }
 }
 
-#[inline(always)]
-fn skip_while(cells: Cells<'_>, from: usize, changes_nothing: impl Fn(&Window, u32) -> bool) -> usize {
-    let spans = cells.spans[from..].iter();
-    from + spans
-        .take_while(|span| span.window(cells.text).is_some_and(|window| changes_nothing(window, span.len)))
-        .count()
+/// The first row that adds to `kinds`, as no `T` does, and what it makes of them.
+fn first_change<T: ShortCut>(kinds: Kinds, cells: Cells<'_>, from: usize) -> Option<(usize, Kinds)> {
+    for first in (from..cells.spans.len()).step_by(LANES) {
+        for row in lanes::read(cells.group(first), &mut [T::default(); LANES]).map(|lane| first + lane) {
+            if kinds == Kinds::NUMBER && quick::is_number(cells.text, cells.spans[row]) {
+                continue;
+            }
+            let joined = kinds | Kinds::of_cell(cells.get(row));
+            if joined != kinds {
+                return Some((row, joined));
+            }
+        }
+    }
+    None
 }
 
 /// A glance at the next cells. It decides a note, never a type.

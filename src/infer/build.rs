@@ -10,9 +10,10 @@ use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 
 use super::{
     Cells, ColumnType, NumberFormat, Span,
+    cells::Window,
     kind::{parse_boolean, trim_spaces},
+    lanes::{self, LANES, ShortCut},
     parse,
-    quick::{self, Window},
 };
 
 pub struct Builder {
@@ -67,22 +68,17 @@ impl Builder {
     fn append_values(&mut self, cells: Cells<'_>) -> Result<(), usize> {
         let nulls = &mut self.nulls;
         match (&mut self.values, self.column_type) {
-            (Values::Boolean(values), _) => fill(values, nulls, cells, quick::boolean, parse_boolean),
-            (Values::Int32(values), ColumnType::Date) => fill(values, nulls, cells, |_, _| None, parse::date),
-            (Values::Int32(values), _) => {
-                let quick = |window: &Window, len| quick::whole(window, len)?.try_into().ok();
-                fill(values, nulls, cells, quick, |cell| parse::scaled(cell, 0)?.try_into().ok())
-            }
-            (Values::Int64(values), ColumnType::Timestamp) => fill(values, nulls, cells, |_, _| None, parse::timestamp),
-            (Values::Int64(values), _) => {
-                fill(values, nulls, cells, quick::whole, |cell| parse::scaled(cell, 0)?.try_into().ok())
-            }
+            (Values::Boolean(values), _) => fill(values, nulls, cells, parse_boolean),
+            (Values::Int32(values), ColumnType::Date) => fill_exactly(values, nulls, cells, parse::date),
+            (Values::Int32(values), _) => fill(values, nulls, cells, parse::whole),
+            (Values::Int64(values), ColumnType::Timestamp) => fill_exactly(values, nulls, cells, parse::timestamp),
+            (Values::Int64(values), _) => fill(values, nulls, cells, parse::whole),
             (Values::Int128(values), column_type) => {
                 let ColumnType::Decimal { precision, scale } = column_type else { return Err(0) };
                 let limit = 10i128.pow(precision.into());
-                fill(values, nulls, cells, |_, _| None, |cell| parse::scaled(cell, scale).filter(|n| n.abs() < limit))
+                fill_exactly(values, nulls, cells, |cell| parse::scaled(cell, scale).filter(|n| n.abs() < limit))
             }
-            (Values::Double(values), _) => fill(values, nulls, cells, quick::double, parse::double),
+            (Values::Double(values), _) => fill(values, nulls, cells, parse::double),
             (Values::Text { offsets, bytes }, _) => {
                 copy_text(offsets, bytes, cells, self.rows);
                 Ok(())
@@ -130,38 +126,54 @@ fn append_validity(nulls: &mut NullBufferBuilder, spans: &[Span], is_valid: impl
     }
 }
 
-#[inline(always)]
-fn fill<T: Copy + Default>(
+fn fill<T: ShortCut>(
     values: &mut Vec<T>,
     nulls: &mut NullBufferBuilder,
     cells: Cells<'_>,
-    quick: impl Fn(&Window, u32) -> Option<T>,
-    exact: impl Fn(&[u8]) -> Option<T>,
+    parse: impl Fn(&[u8]) -> Option<T>,
+) -> Result<(), usize> {
+    if cells.is_sparse() {
+        return fill_exactly(values, nulls, cells, parse);
+    }
+    let first = values.len();
+    values.resize(first + cells.spans.len(), T::default());
+    for (row, values) in (0..).step_by(LANES).zip(values[first..].chunks_mut(LANES)) {
+        for lane in lanes::read(cells.group(row), values) {
+            values[lane] = exactly(cells.get(row + lane), &parse, nulls, first + row + lane).ok_or(row + lane)?;
+        }
+    }
+    Ok(())
+}
+
+fn fill_exactly<T: Copy + Default>(
+    values: &mut Vec<T>,
+    nulls: &mut NullBufferBuilder,
+    cells: Cells<'_>,
+    parse: impl Fn(&[u8]) -> Option<T>,
 ) -> Result<(), usize> {
     let first = values.len();
     values.resize(first + cells.spans.len(), T::default());
-    let values = &mut values[first..];
-    let quick = |span: Span| span.window(cells.text).and_then(|window| quick(window, span.len));
-    let mut exact = |row: usize| match trim_spaces(cells.get(row)) {
-        [] => {
-            nulls.set_bit(first + row, false);
-            Ok(T::default())
-        }
-        cell => exact(cell).ok_or(row),
-    };
-    if cells.is_sparse() {
-        for row in BooleanBuffer::collect_bool(cells.spans.len(), |row| cells.spans[row].len > 0).set_indices() {
-            values[row] = exact(row)?;
-        }
-        return Ok(());
-    }
-    for (row, (value, &span)) in values.iter_mut().zip(cells.spans).enumerate() {
-        *value = match quick(span) {
-            Some(parsed) => parsed,
-            None => exact(row)?,
-        };
+    for row in BooleanBuffer::collect_bool(cells.spans.len(), |row| cells.spans[row].len > 0).set_indices() {
+        values[first + row] = exactly(cells.get(row), &parse, nulls, first + row).ok_or(row)?;
     }
     Ok(())
+}
+
+/// A cell of spaces alone turns out here to be NULL.
+#[inline(always)]
+fn exactly<T: Default>(
+    cell: &[u8],
+    parse: impl Fn(&[u8]) -> Option<T>,
+    nulls: &mut NullBufferBuilder,
+    place: usize,
+) -> Option<T> {
+    match trim_spaces(cell) {
+        [] => {
+            nulls.set_bit(place, false);
+            Some(T::default())
+        }
+        cell => parse(cell),
+    }
 }
 
 fn copy_text(offsets: &mut Vec<i32>, bytes: &mut Vec<u8>, cells: Cells<'_>, rows: usize) {

@@ -1,6 +1,8 @@
 //! A run of cells from one column, as places in a buffer.
 
-use super::quick::Window;
+use super::lanes::LANES;
+
+pub(super) type Window = [u8; 32];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
@@ -40,6 +42,11 @@ pub struct Cells<'a> {
 impl<'a> Cells<'a> {
     pub fn get(&self, row: usize) -> &'a [u8] {
         self.spans[row].of(self.text)
+    }
+
+    /// The cells from `row` on that fill the lanes.
+    pub(super) fn group(self, row: usize) -> Self {
+        Self { spans: &self.spans[row..self.spans.len().min(row + LANES)], ..self }
     }
 
     /// Whether so many cells are empty, going by the first, that it pays to pass them over in bulk.

@@ -1,4 +1,4 @@
-//! What one cell is. This file is the typing rule; `quick` only hurries it along.
+//! What one cell is. This file is the typing rule; `glance`, `lanes` and `quick` only hurry it along.
 
 use std::ops::{BitOr, BitOrAssign};
 

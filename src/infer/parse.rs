@@ -19,6 +19,10 @@ pub fn scaled(cell: &[u8], scale: u8) -> Option<i128> {
     Some(if numeral.sign == Some(b'-') { -size } else { size })
 }
 
+pub fn whole<T: TryFrom<i128>>(cell: &[u8]) -> Option<T> {
+    scaled(cell, 0)?.try_into().ok()
+}
+
 pub fn double(cell: &[u8]) -> Option<f64> {
     let nearest: f64 = fast_float2::parse(cell).ok()?;
     if nearest != 0.0 && nearest.abs() < LARGEST_EXACT as f64 {

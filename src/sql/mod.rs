@@ -13,6 +13,7 @@ mod host;
 mod options;
 mod report;
 mod session;
+mod shares;
 mod to_vectors;
 
 use duckdb_neo::error::{DuckDBError, Error as DuckError};

@@ -25,7 +25,9 @@ use duckdb_neo::{
 use super::{
     host::DuckHost,
     options::{Parameters, READING, TYPING},
-    session, to_vectors,
+    session,
+    shares::Shares,
+    to_vectors,
 };
 use crate::{
     error::{self, catch_panic},
@@ -36,8 +38,6 @@ use crate::{
 };
 
 pub const PARAMETERS: Parameters = Parameters { positional: &["path"], named: &[READING, TYPING] };
-/// DuckDB's row group. A thread that inserts exactly this many rows leaves nothing to be merged.
-const STRETCH_ROWS: usize = 122_880;
 const CHUNK_BYTES: usize = 64 * MIB;
 
 pub fn register(extension: &Extension) -> Result<()> {
@@ -129,11 +129,13 @@ impl TableFunctionCallbacks for Read {
                 })
             };
             let sort_key: Vec<usize> = bound.sort_key.iter().map(place_of).collect();
-            let stretches = bound.table.stretches(if sort_key.is_empty() { STRETCH_ROWS } else { usize::MAX });
+            let resources = session::resources(context)?;
+            let shares = Shares::new(bound.table.rows(), resources.threads);
+            let stretches = bound.table.stretches(|n| if sort_key.is_empty() { shares.rows_of(n) } else { usize::MAX });
             let threads = stretches.len();
             let picks: Vec<Pick> = columns.into_iter().map(Pick::Column).collect();
             let shared = Shared {
-                resources: session::resources(context)?,
+                resources,
                 chunk_rows: to_vectors::chunk_rows(bound.table.schema(&picks).fields()),
                 picks,
                 sort_key,

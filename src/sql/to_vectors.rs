@@ -9,6 +9,7 @@ use arrow_array::{
 };
 use arrow_buffer::bit_mask::set_bits;
 use arrow_schema::{DataType, Fields};
+use bytemuck::pod_read_unaligned;
 use duckdb_neo::{AsRaw, Error, Result, data_chunk::DataChunkRef, ffi};
 
 use super::check;
@@ -134,10 +135,8 @@ impl Vector {
         self.write(
             at,
             ends.windows(2).map(|cell| {
-                let (start, len) = (cell[0] as usize, (cell[1] - cell[0]) as usize);
-                let rest = &bytes[start..];
-                let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
-                let first = u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
+                let (start, len) = (cell[0] as u32 as usize, (cell[1] - cell[0]) as u32 as usize);
+                let first = bytes.get(start..start + 16).map_or_else(|| padded(&bytes[start..]), pod_read_unaligned);
                 let inline = (first & INLINE_MASKS[len.min(INLINE_BYTES)]) << 32 | len as u128;
                 let pointer = address.wrapping_add(start) as u64;
                 [inline as u64, if len <= INLINE_BYTES { (inline >> 64) as u64 } else { pointer }]
@@ -145,6 +144,13 @@ impl Vector {
         );
         Ok(())
     }
+}
+
+/// Out of line, or the compiler would load every string byte by byte.
+#[cold]
+#[inline(never)]
+fn padded(bytes: &[u8]) -> u128 {
+    u128::from_le_bytes(std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
 }
 
 /// For each length, the bits of that many bytes.

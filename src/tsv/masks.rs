@@ -1,5 +1,7 @@
 //! The vector instructions of the splitter, chosen at run time.
 
+use wide::u8x16;
+
 pub type Chunk = [u8; 64];
 
 /// Work on chunks. It is compiled once for each instruction set.
@@ -7,98 +9,72 @@ pub trait Kernel {
     type Output;
 
     /// Mark this `#[inline(always)]`.
-    fn run(self, tools: Tools<impl Find, impl Push>) -> Self::Output;
+    fn run(self, tools: impl Tools) -> Self::Output;
 }
 
-pub trait Find: Fn(&Chunk, u8) -> u64 + Copy {}
-impl<F: Fn(&Chunk, u8) -> u64 + Copy> Find for F {}
+/// The defaults need only SSE2 on x86-64 and NEON on ARM64, which every such processor has.
+pub trait Tools: Copy {
+    /// A bit for each byte that equals `byte`.
+    #[inline(always)]
+    fn find(self, chunk: &Chunk, byte: u8) -> u64 {
+        by_quarters(chunk, |bytes| bytes.simd_eq(u8x16::splat(byte)))
+    }
 
-pub trait Push: Fn(&mut Vec<u32>, u32, u64) + Copy {}
-impl<F: Fn(&mut Vec<u32>, u32, u64) + Copy> Push for F {}
+    #[inline(always)]
+    fn find_digits(self, chunk: &Chunk) -> u64 {
+        by_quarters(chunk, |bytes| bytes.max(u8x16::splat(b'0')).min(u8x16::splat(b'9')).simd_eq(bytes))
+    }
+
+    /// Of `bits`, which all lie in `places`, one for each place, with no gaps.
+    #[inline(always)]
+    fn pack(self, mut bits: u64, places: u64) -> u64 {
+        let mut packed = 0;
+        while bits != 0 {
+            packed |= 1 << (places & (bits - 1) & !bits).count_ones();
+            bits &= bits - 1;
+        }
+        packed
+    }
+
+    /// Appends `base` plus the position of each set bit.
+    #[inline(always)]
+    fn push_positions(self, positions: &mut Vec<u32>, base: u32, mut bits: u64) {
+        let len = positions.len() + bits.count_ones() as usize;
+        positions.reserve(64);
+        // Eight at a time, wanted or not: a loop of the exact length would be mispredicted in every chunk.
+        for slots in positions.spare_capacity_mut()[..64].as_chunks_mut::<8>().0 {
+            for slot in slots {
+                slot.write(base + bits.trailing_zeros());
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
+        }
+        // SAFETY: the loop wrote a slot for each set bit.
+        unsafe { positions.set_len(len) };
+    }
+}
 
 #[derive(Clone, Copy)]
-pub struct Tools<F, P> {
-    /// Gives a bit for each byte of a chunk that equals the given one.
-    pub find: F,
-    /// Appends a base plus the position of each set bit.
-    pub push_positions: P,
+struct Anywhere;
+
+impl Tools for Anywhere {}
+
+#[inline(always)]
+fn by_quarters(chunk: &Chunk, test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let found = bytemuck::cast::<_, [u8x16; 4]>(*chunk).map(|quarter| u64::from(test(quarter).to_bitmask()));
+    found[0] | found[1] << 16 | found[2] << 32 | found[3] << 48
 }
 
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt") {
-        let has_avx512 = is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512bw");
-        // SAFETY: the processor has the features that the function enables.
-        return unsafe { if has_avx512 { with_avx512(kernel) } else { with_avx2(kernel) } };
+    if let Some(tools) = x86::Avx512::detect() {
+        return tools.run(kernel);
+    } else if let Some(tools) = x86::Avx2::detect() {
+        return tools.run(kernel);
     }
-    kernel.run(Tools { find: find_anywhere, push_positions })
-}
-
-/// SSE2 on x86-64 and NEON on ARM64, which every such processor has.
-#[inline(always)]
-fn find_anywhere(chunk: &Chunk, byte: u8) -> u64 {
-    let quarters: [wide::u8x16; 4] = bytemuck::cast(*chunk);
-    let found = quarters.map(|quarter| u64::from(quarter.simd_eq(wide::u8x16::splat(byte)).to_bitmask()));
-    found[0] | found[1] << 16 | found[2] << 32 | found[3] << 48
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,bmi1,popcnt")]
-fn with_avx2<K: Kernel>(kernel: K) -> K::Output {
-    use std::arch::x86_64::{__m256i, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_set1_epi8};
-
-    let find = |chunk: &Chunk, byte: u8| {
-        let [low, high]: [__m256i; 2] = bytemuck::cast(*chunk);
-        let wanted = _mm256_set1_epi8(byte.cast_signed());
-        let found = |half| u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(half, wanted)).cast_unsigned());
-        found(low) | found(high) << 32
-    };
-    kernel.run(Tools { find, push_positions })
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512bw,avx512vbmi2,bmi1,popcnt")]
-fn with_avx512<K: Kernel>(kernel: K) -> K::Output {
-    use std::arch::x86_64::{
-        __m128i, _mm512_add_epi32, _mm512_cmpeq_epi8_mask, _mm512_cvtepu8_epi32, _mm512_maskz_compress_epi8,
-        _mm512_set1_epi8, _mm512_set1_epi32,
-    };
-
-    let find =
-        |chunk: &Chunk, byte: u8| _mm512_cmpeq_epi8_mask(bytemuck::cast(*chunk), _mm512_set1_epi8(byte.cast_signed()));
-    let push_positions = |positions: &mut Vec<u32>, base: u32, bits: u64| {
-        let offsets: Chunk = std::array::from_fn(|at| at as u8);
-        let wanted: [__m128i; 4] = bytemuck::cast(_mm512_maskz_compress_epi8(bits, bytemuck::cast(offsets)));
-        let len = positions.len() + bits.count_ones() as usize;
-        let mut push = |sixteen| {
-            let sum = _mm512_add_epi32(_mm512_cvtepu8_epi32(sixteen), _mm512_set1_epi32(base.cast_signed()));
-            positions.extend(bytemuck::cast::<_, [u32; 16]>(sum));
-        };
-        push(wanted[0]);
-        if bits.count_ones() > 16 {
-            wanted[1..].iter().copied().for_each(push);
-        }
-        positions.truncate(len);
-    };
-    kernel.run(Tools { find, push_positions })
-}
-
-#[inline(always)]
-fn push_positions(positions: &mut Vec<u32>, base: u32, mut bits: u64) {
-    let len = positions.len() + bits.count_ones() as usize;
-    positions.reserve(64);
-    // Eight at a time, wanted or not: a loop of the exact length would be mispredicted in every chunk.
-    for slots in positions.spare_capacity_mut()[..64].as_chunks_mut::<8>().0 {
-        for slot in slots {
-            slot.write(base + bits.trailing_zeros());
-            bits &= bits.wrapping_sub(1);
-        }
-        if bits == 0 {
-            break;
-        }
-    }
-    // SAFETY: the loop wrote a slot for each set bit.
-    unsafe { positions.set_len(len) };
+    kernel.run(Anywhere)
 }
 
 /// Sets each bit that has an odd number of set bits at or below it.
@@ -107,35 +83,152 @@ pub fn prefix_xor(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
 }
 
+/// A value of either type is proof that the processor has its instructions, as only `detect` makes one.
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use bytemuck::cast;
+
+    use super::{Chunk, Kernel, Tools};
+
+    #[derive(Clone, Copy)]
+    pub struct Avx2(());
+
+    impl Avx2 {
+        pub fn detect() -> Option<Self> {
+            let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+            (has_bits && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")).then_some(Self(()))
+        }
+
+        pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
+            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+            fn compiled<K: Kernel>(tools: Avx2, kernel: K) -> K::Output {
+                kernel.run(tools)
+            }
+            // SAFETY: `self` proves these features.
+            unsafe { compiled(self, kernel) }
+        }
+
+        /// A bit for each byte that is the same in both.
+        #[inline(always)]
+        fn equal(self, left: [__m256i; 2], right: [__m256i; 2]) -> u64 {
+            // SAFETY: `self` proves AVX2.
+            let [low, high] = unsafe {
+                [
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(left[0], right[0])),
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(left[1], right[1])),
+                ]
+            };
+            u64::from(low.cast_unsigned()) | u64::from(high.cast_unsigned()) << 32
+        }
+    }
+
+    impl Tools for Avx2 {
+        #[inline(always)]
+        fn find(self, chunk: &Chunk, byte: u8) -> u64 {
+            self.equal(cast(*chunk), cast([byte; 64]))
+        }
+
+        #[inline(always)]
+        fn pack(self, bits: u64, places: u64) -> u64 {
+            // SAFETY: `self` proves BMI2.
+            unsafe { _pext_u64(bits, places) }
+        }
+    }
+
+    #[derive(Clone, Copy)]
+    pub struct Avx512(Avx2);
+
+    impl Avx512 {
+        pub fn detect() -> Option<Self> {
+            let has_avx512 = is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512bw");
+            Avx2::detect().filter(|_| has_avx512).map(Self)
+        }
+
+        pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
+            #[target_feature(enable = "avx512bw,avx512vbmi2,bmi1,bmi2,popcnt")]
+            fn compiled<K: Kernel>(tools: Avx512, kernel: K) -> K::Output {
+                kernel.run(tools)
+            }
+            // SAFETY: `self` proves these features.
+            unsafe { compiled(self, kernel) }
+        }
+
+        #[inline(always)]
+        fn widened(self, offsets: __m128i, base: u32) -> [u32; 16] {
+            // SAFETY: `self` proves AVX-512.
+            cast(unsafe { _mm512_add_epi32(_mm512_cvtepu8_epi32(offsets), cast([base; 16])) })
+        }
+    }
+
+    impl Tools for Avx512 {
+        #[inline(always)]
+        fn find(self, chunk: &Chunk, byte: u8) -> u64 {
+            // SAFETY: `self` proves AVX-512.
+            unsafe { _mm512_cmpeq_epi8_mask(cast(*chunk), _mm512_set1_epi8(byte.cast_signed())) }
+        }
+
+        #[inline(always)]
+        fn find_digits(self, chunk: &Chunk) -> u64 {
+            // SAFETY: `self` proves AVX-512.
+            unsafe { _mm512_cmple_epu8_mask(_mm512_sub_epi8(cast(*chunk), cast([b'0'; 64])), cast([9u8; 64])) }
+        }
+
+        #[inline(always)]
+        fn pack(self, bits: u64, places: u64) -> u64 {
+            self.0.pack(bits, places)
+        }
+
+        #[inline(always)]
+        fn push_positions(self, positions: &mut Vec<u32>, base: u32, bits: u64) {
+            let offsets: Chunk = std::array::from_fn(|at| at as u8);
+            // SAFETY: `self` proves AVX-512 with VBMI2.
+            let wanted: [__m128i; 4] = cast(unsafe { _mm512_maskz_compress_epi8(bits, cast(offsets)) });
+            let len = positions.len() + bits.count_ones() as usize;
+            positions.extend(self.widened(wanted[0], base));
+            if bits.count_ones() > 16 {
+                for &sixteen in &wanted[1..] {
+                    positions.extend(self.widened(sixteen, base));
+                }
+            }
+            positions.truncate(len);
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[derive(Clone, Copy)]
-    struct Positions(Chunk, u8);
+    struct EachTool(Chunk, u8);
 
-    impl Kernel for Positions {
-        type Output = Vec<u32>;
+    impl Kernel for EachTool {
+        type Output = (Vec<u32>, u64);
 
-        fn run(self, tools: Tools<impl Find, impl Push>) -> Vec<u32> {
+        fn run(self, tools: impl Tools) -> Self::Output {
+            let (found, digits) = (tools.find(&self.0, self.1), tools.find_digits(&self.0));
             let mut positions = vec![7];
-            (tools.push_positions)(&mut positions, 100, (tools.find)(&self.0, self.1));
-            positions
+            tools.push_positions(&mut positions, 100, found);
+            (positions, tools.pack(found & digits, digits))
         }
     }
 
     #[test]
-    fn every_instruction_set_finds_the_same_positions() {
-        for (period, byte) in [(1, 0), (2, 40), (3, 0), (7, 160), (7, 9), (64, 0)] {
-            let kernel = Positions(std::array::from_fn(|at| (at * at % period * 40) as u8), byte);
-            let found = (0..64).filter(|&at| kernel.0[at as usize] == byte).map(|at| 100 + at);
-            let expected: Vec<u32> = std::iter::once(7).chain(found).collect();
+    fn every_instruction_set_gives_what_a_loop_over_the_bytes_does() {
+        for (period, step, byte) in [(1, 0, b'/'), (2, 1, b'0'), (13, 1, b'9'), (64, 1, b'3'), (7, 40, 207), (3, 9, 0)]
+        {
+            let chunk: Chunk = std::array::from_fn(|at| (usize::from(b'/') + at * 5 % period * step) as u8);
+            let positions = (0..64).filter(|&at| chunk[at as usize] == byte).map(|at| 100 + at);
+            let digits = chunk.iter().filter(|other| other.is_ascii_digit()).rev();
+            let packed = digits.fold(0, |bits, &digit| bits << 1 | u64::from(digit == byte));
+            let (kernel, expected) = (EachTool(chunk, byte), (std::iter::once(7).chain(positions).collect(), packed));
             assert_eq!(dispatch(kernel), expected);
-            assert_eq!(kernel.run(Tools { find: find_anywhere, push_positions }), expected);
+            assert_eq!(kernel.run(Anywhere), expected);
             #[cfg(target_arch = "x86_64")]
-            if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") {
-                // SAFETY: the processor has AVX2 and BMI1, and all such have POPCNT.
-                assert_eq!(unsafe { with_avx2(kernel) }, expected);
+            if let Some(tools) = x86::Avx2::detect() {
+                assert_eq!(tools.run(kernel), expected);
             }
         }
     }

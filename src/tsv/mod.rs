@@ -5,6 +5,7 @@
 
 mod bgzf;
 mod blocks;
+mod confirm;
 mod decode;
 mod fault;
 mod layout;

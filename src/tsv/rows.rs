@@ -109,6 +109,10 @@ impl<'a> Rows<'a> {
         self.room.rows.len()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Row> {
+        self.room.rows.iter()
+    }
+
     pub fn index(&self) -> &Index {
         &self.room.index
     }
@@ -134,10 +138,13 @@ impl<'a> Rows<'a> {
     /// The cells of a column, unquoted, with markers and missing cells as NULL.
     pub fn cells(&mut self, column: usize, rule: &Rule, bare_empty_is_null: bool) -> Cells<'_> {
         let Room { index, rows, spans, unescaped } = &mut *self.room;
-        let (mut text, starts) = (self.text, index.starts.as_slice());
-        let span = |row: &Row| match starts[row.first as usize + column..] {
-            [start, next, ..] => Span { start, len: next - start - 1 },
-            _ => Span::NULL,
+        let mut text = self.text;
+        // Two slices of one length, so that one check of bounds serves both.
+        let nexts = index.starts.get(column + 1..).unwrap_or_default();
+        let starts = &index.starts[index.starts.len() - nexts.len() - 1..][..nexts.len()];
+        let span = move |row: &Row| {
+            let start = starts[row.first as usize];
+            Span { start, len: nexts[row.first as usize] - start - 1 }
         };
         spans.clear();
         if self.has_short_row || column >= self.shape.widest {

@@ -55,20 +55,20 @@ impl Table {
         Stretch(Place { file: files.start, ..Place::default() }..Place { file: files.end, ..Place::default() })
     }
 
-    /// The table in stretches of exactly `rows` rows, but where a file can only be read from its start.
-    pub fn stretches(&self, rows: usize) -> Vec<Stretch> {
+    /// The table in stretches, the nth of exactly `rows_of(n)` rows, but where a file can only be read from its start.
+    pub fn stretches(&self, rows_of: impl Fn(usize) -> usize) -> Vec<Stretch> {
         let mut cuts = vec![Place::default()];
         let mut since_cut = 0;
         for (file, content) in self.files.iter().enumerate() {
-            if since_cut >= rows {
+            if since_cut >= rows_of(cuts.len() - 1) {
                 cuts.push(Place { file, ..Place::default() });
                 since_cut = 0;
             }
             let can_seek = content.can_seek();
             for (block, content) in content.blocks.iter().enumerate() {
                 since_cut += content.rows;
-                while can_seek && since_cut > rows {
-                    since_cut -= rows;
+                while can_seek && since_cut > rows_of(cuts.len() - 1) {
+                    since_cut -= rows_of(cuts.len() - 1);
                     cuts.push(Place { file, block, row: content.rows - since_cut });
                 }
             }

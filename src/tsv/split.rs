@@ -9,7 +9,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::masks::{Find, Kernel, Push, Tools, dispatch, prefix_xor};
+use super::masks::{Chunk, Kernel, Tools, dispatch, prefix_xor};
 
 #[derive(Clone, Debug)]
 pub struct Dialect {
@@ -71,7 +71,7 @@ impl Index {
         starts.clear();
         starts.push(0);
         row_ends.clear();
-        *quotes = dispatch(Fill { walk: Walk { text, dialect, starts_inside: false }, starts, row_ends, lines });
+        *quotes = dispatch(Fill { walk: Walk::new(text, dialect), starts, row_ends, lines });
         if self.end() < text.len() && self.quotes.malformed.is_none() && !self.quotes.is_open {
             self.row_ends.push(self.starts.len() as u32);
             self.starts.push(text.len() as u32 + 1);
@@ -183,16 +183,16 @@ fn settled(text: &[u8]) -> &[u8] {
 }
 
 /// The structure of the 64 bytes from `base` on.
-struct Marks {
-    base: usize,
-    separators: u64,
+pub struct Marks {
+    pub base: usize,
+    pub separators: u64,
     row_ends: u64,
     line_ends: u64,
 }
 
 /// One walk over a text.
 #[derive(Clone, Copy)]
-struct Walk<'a> {
+pub struct Walk<'a> {
     text: &'a [u8],
     dialect: &'a Dialect,
     starts_inside: bool,
@@ -204,13 +204,18 @@ impl<V: FnMut(Marks) -> ControlFlow<()>> Kernel for Visit<'_, V> {
     type Output = Quotes;
 
     #[inline(always)]
-    fn run(self, tools: Tools<impl Find, impl Push>) -> Quotes {
-        self.0.run(tools.find, self.1)
+    fn run(self, tools: impl Tools) -> Quotes {
+        let Self(walk, mut visit) = self;
+        walk.run(
+            tools,
+            #[inline(always)]
+            |_, marks| visit(marks),
+        )
     }
 }
 
 fn walk(text: &[u8], dialect: &Dialect, visit: impl FnMut(Marks) -> ControlFlow<()>) -> Quotes {
-    dispatch(Visit(Walk { text, dialect, starts_inside: false }, visit))
+    dispatch(Visit(Walk::new(text, dialect), visit))
 }
 
 struct Fill<'a> {
@@ -224,20 +229,20 @@ impl Kernel for Fill<'_> {
     type Output = Quotes;
 
     #[inline(always)]
-    fn run(self, tools: Tools<impl Find, impl Push>) -> Quotes {
+    fn run(self, tools: impl Tools) -> Quotes {
         // As locals, their lengths can stay in registers.
         let (mut starts, mut row_ends, mut lines) = (std::mem::take(self.starts), std::mem::take(self.row_ends), 0);
         let quotes = self.walk.run(
-            tools.find,
+            tools,
             #[inline(always)]
-            |marks| {
+            |_, marks| {
                 let before = starts.len() as u32;
                 let mut ends = marks.row_ends;
                 while ends != 0 {
                     row_ends.push(before + (marks.separators & (ends - 1) & !ends).count_ones());
                     ends &= ends - 1;
                 }
-                (tools.push_positions)(&mut starts, marks.base as u32 + 1, marks.separators);
+                tools.push_positions(&mut starts, marks.base as u32 + 1, marks.separators);
                 lines += marks.line_ends.count_ones() as usize;
                 ControlFlow::Continue(())
             },
@@ -247,9 +252,14 @@ impl Kernel for Fill<'_> {
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    pub fn new(text: &'a [u8], dialect: &'a Dialect) -> Self {
+        Self { text, dialect, starts_inside: false }
+    }
+
+    /// The last chunk is filled up with NULs, and may be nothing else.
     #[inline(always)]
-    fn run(self, find: impl Find, mut visit: impl FnMut(Marks) -> ControlFlow<()>) -> Quotes {
+    pub fn run(self, tools: impl Tools, mut visit: impl FnMut(&Chunk, Marks) -> ControlFlow<()>) -> Quotes {
         let Self { text, dialect, starts_inside } = self;
         let (chunks, rest) = text.as_chunks::<64>();
         let mut last = [0; 64];
@@ -258,9 +268,9 @@ impl Walk<'_> {
         let mut state = QuoteState { inside: if starts_inside { u64::MAX } else { 0 }, ..QuoteState::default() };
         for number in 0..=chunks.len() {
             let (chunk, base) = (chunks.get(number).unwrap_or(&last), number * 64);
-            let (lf, cr) = (find(chunk, b'\n'), find(chunk, b'\r'));
+            let (lf, cr) = (tools.find(chunk, b'\n'), tools.find(chunk, b'\r'));
             let mut line_ends = lf;
-            let mut separators = find(chunk, dialect.delimiter) | lf;
+            let mut separators = tools.find(chunk, dialect.delimiter) | lf;
             if cr != 0 {
                 let crlf = cr & (lf >> 1 | u64::from(text.get(base + 64) == Some(&b'\n')) << 63);
                 line_ends |= cr & !crlf & lone_crs;
@@ -268,9 +278,9 @@ impl Walk<'_> {
             }
             let mut marks = Marks { base, separators, row_ends: line_ends, line_ends };
             if dialect.quoting != Quoting::Literal {
-                let quotes = find(chunk, b'"');
+                let quotes = tools.find(chunk, b'"');
                 if quotes | state.inside | state.after_closer != 0 {
-                    let backslashes = if dialect.quoting == Quoting::Backslash { find(chunk, b'\\') } else { 0 };
+                    let backslashes = if dialect.quoting == Quoting::Backslash { tools.find(chunk, b'\\') } else { 0 };
                     state.hide_quoted(&mut marks, quotes, backslashes, text, dialect);
                 }
                 if dialect.comment.is_some() {
@@ -278,7 +288,7 @@ impl Walk<'_> {
                 }
                 state.after_cell = !separators >> 63;
             }
-            if visit(marks).is_break() || state.seen.malformed.is_some() {
+            if visit(chunk, marks).is_break() || state.seen.malformed.is_some() {
                 break;
             }
         }

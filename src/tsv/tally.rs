@@ -5,12 +5,13 @@ use memchr::memmem;
 
 use super::{
     blocks::hash,
+    confirm::confirm,
     fault::{Fault, Stop},
     rows::{Rows, Shape, Widths, check_indexable, has_inner_quote, with_rows},
     split::{Dialect, Quoting},
 };
 use crate::{
-    infer::{Ballot, Builder, ColumnType, Kinds, Rules, Typing},
+    infer::{Ballot, Builder, ColumnType, Kinds, NumberFormat, Rules, Typing},
     wording::shown,
 };
 
@@ -122,12 +123,14 @@ impl Questions {
         let format = self.typing.format;
         let mut misfit: Option<(usize, Fault)> = None;
         let mut blamed = Vec::new();
+        let is_plain = format == NumberFormat::default();
+        let confirmed = if is_plain { confirm(rows, &self.shape.dialect, known) } else { Vec::new() };
         for column in 0..rows.widths.filled {
             let rule = self.rules.of(column);
             let before = known.get(column).copied().unwrap_or_default();
             let votes = before != Kinds::TEXT && (self.all_columns_vote || self.typing.infer && rule.pin.is_none());
             let mut ballot = Ballot::default();
-            if votes {
+            if votes && confirmed.get(column) != Some(&true) {
                 ballot = Ballot::cast(before, rows.cells(column, rule, false), format);
                 blamed.extend(ballot.blame.as_ref().map(|blame| (rows.position(blame.place as usize, column), column)));
             }

@@ -76,7 +76,9 @@ def test_a_prepared_conversion_converts_the_new_file(connection, rewrite, cells)
     rewrite(cells)
     connection.execute("EXECUTE planned").fetchall()
 
-    assert connection.sql("SELECT list(value::VARCHAR ORDER BY file_row_number) FROM 'out.parquet'").fetchall() == [(cells,)]
+    assert connection.sql("SELECT list(value::VARCHAR ORDER BY file_row_number) FROM 'out.parquet'").fetchall() == [
+        (cells,)
+    ]
 
 
 def test_a_prepared_glob_does_not_miss_a_new_file(connection):

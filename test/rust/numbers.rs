@@ -29,6 +29,11 @@ proptest! {
     }
 
     #[test]
+    fn short_numbers_agree_with_the_twin(text in "-?[0-9]{0,10}[-./:é]?[0-9]{0,9}(\\.[0-9]{0,3})?(\t[-0-9.]{3})?") {
+        check(&text);
+    }
+
+    #[test]
     fn grouped_numbers_agree_with_the_twin(text in "-?[0-9]{0,4}(\\.[0-9]{3}){0,4}(\\.[0-9]{0,4})?(,[0-9]{0,4})?") {
         check(&text);
     }

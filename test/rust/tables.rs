@@ -43,7 +43,8 @@ fn the_reader_and_the_twin_give_back_the_cells_that_were_written() {
 
         assert_eq!(twin::read(text.as_bytes(), &options).as_ref(), Ok(&columns), "seed {seed}");
         let table = survey(&host, path, &options, &resources).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        let stretches = table.stretches(pick(&mut rng, &[1, 10, usize::MAX]));
+        let rows = pick(&mut rng, &[1, 10, usize::MAX]);
+        let stretches = table.stretches(|_| rows);
         assert_eq!(scan(&host, &table, &stretches, &resources).unwrap(), columns, "seed {seed}");
         assert_eq!(table.rows(), columns[0].values.len(), "seed {seed}");
     }
@@ -55,6 +56,38 @@ fn the_rules_alone_settle_the_quotes_as_the_twin_does() {
         let Sample { text, options, .. } = Sample::new(&mut rng);
         let options = Options { quoted: None, keep_empty_rows: rng.bool(), keep_empty_cells: rng.bool(), ..options };
         check_with(&options, rng.usize(1..300), text.as_bytes());
+    }
+}
+
+#[test]
+fn one_odd_cell_in_a_table_of_numbers_is_never_missed() {
+    const ODD: &str =
+        "007 -0 -01 00.5 1.2.3 1..2 - . -. 1- 1-2 --1 +1 1e 1.5 5. .5 2147483648 9007199254740993 x 1/ 1:";
+    for (_, mut rng) in seeds(600) {
+        let (width, rows) = pick(&mut rng, &[(3, 700), (9, 100), (64, 30), (150, 20)]);
+        let mut cell = |column: usize| match column % 5 {
+            _ if rng.u8(..16) == 0 => String::new(),
+            3 => format!("{:.2}", rng.f64() * 9.0),
+            _ => rng.i8(..).to_string(),
+        };
+        let mut cells: Vec<Vec<String>> = (0..rows).map(|_| (0..width).map(&mut cell).collect()).collect();
+        let (row, column) = (rng.usize(rows / 2..rows), rng.usize(..width));
+        let (row, column) = pick(&mut rng, &[(row, column), (row, column), (rows - 1, width - 1)]);
+        cells[row][column] = pick(&mut rng, &ODD.split(' ').collect::<Vec<_>>()).into();
+        // Each of these moves the later cells of a block.
+        match &mut cells[rng.usize(..=row)] {
+            other if rng.bool() => other[0] = pick(&mut rng, &["\"7\"", "\"\t\n\""]).into(),
+            other => other.truncate(rng.usize(1..=width)),
+        }
+        let header: Vec<String> = (0..width).map(|column| format!("c{column}")).collect();
+        let mut lines: Vec<String> = [header].iter().chain(&cells).map(|row| row.join("\t")).collect();
+        lines.insert(rng.usize(1..=row), "//\t0.5\tx".into());
+        let line_end = pick(&mut rng, &["\n", "\r\n"]);
+        let text = lines.join(line_end) + pick(&mut rng, &[line_end, ""]);
+
+        let options =
+            Options { quoted: Some(true), comment: Some("//".into()), null_padding: true, ..Options::default() };
+        check_with(&options, text.len() / rng.usize(2..12), text.as_bytes());
     }
 }
 
@@ -125,7 +158,8 @@ fn a_table_in_many_files_reads_as_it_does_in_one() {
         let resources = random::resources(&mut rng, &host);
 
         let table = survey(&host, "*.tsv", &options, &resources).unwrap();
-        let found = scan(&host, &table, &table.stretches(rng.usize(1..30)), &resources).unwrap();
+        let fewest = rng.usize(1..30);
+        let found = scan(&host, &table, &table.stretches(|number| fewest + number % 3), &resources).unwrap();
 
         assert_eq!(Ok(found), twin::read(format!("a\tb\n{}", rows.concat()).as_bytes(), &options), "seed {seed}");
     }

@@ -1,0 +1,97 @@
+//! Which cells are plainly numbers, told from masks of 64 bytes with no look at any one cell.
+//!
+//! This only ever confirms what `kind` would say. Of any other cell, such as `1e5` or ` 7`, it has doubts.
+
+/// A bit for each of 64 bytes that is of that class. A separator is of no other.
+#[derive(Clone, Copy)]
+pub struct Classes {
+    pub separators: u64,
+    pub digits: u64,
+    pub zeros: u64,
+    pub points: u64,
+    pub minuses: u64,
+}
+
+/// The separators that end a cell in doubt. An empty cell never is.
+#[derive(Clone, Copy)]
+pub struct Doubts {
+    /// It may be no whole number of 32 bits.
+    pub whole: u64,
+    /// It may be no number.
+    pub number: u64,
+}
+
+/// What the text so far passes on to its next 64 bytes.
+#[derive(Default)]
+pub struct Glance {
+    in_cell: Shift<1>,
+    minus: Shift<1>,
+    first_zero: Shift<1>,
+    point: Shift<1>,
+    runs: (Shift<1>, Shift<2>, Shift<4>, Shift<8>, Shift<8>),
+    fraction: Ripple,
+    whole: Ripple,
+    number: Ripple,
+}
+
+impl Glance {
+    #[inline(always)]
+    pub fn next(&mut self, classes: Classes) -> Doubts {
+        let Classes { separators, digits, zeros, points, minuses } = classes;
+        let (starts, after_minus) = (!self.in_cell.after(!separators), self.minus.after(minuses));
+        // Each digit that ends a run of that many.
+        let two = digits & self.runs.0.after(digits);
+        let four = two & self.runs.1.after(two);
+        let eight = four & self.runs.2.after(four);
+        let (ten, sixteen) = (eight & self.runs.3.after(two), eight & self.runs.4.after(eight));
+
+        let strangers = !(separators | digits | points | minuses & starts);
+        let lacks_first_digit = after_minus & !digits | starts & points;
+        let after_leading_zero = self.first_zero.after((starts | after_minus) & zeros) & digits;
+        let second_points = self.fraction.past(digits, self.point.after(points)) & points;
+        let no_number = strangers | lacks_first_digit | after_leading_zero | second_points | sixteen;
+        let no_whole = no_number | points | ten | after_minus & zeros;
+        Doubts { whole: self.whole.past(!separators, no_whole), number: self.number.past(!separators, no_number) }
+    }
+}
+
+/// Moves bits on by `N` bytes.
+#[derive(Default)]
+struct Shift<const N: u32>(u64);
+
+impl<const N: u32> Shift<N> {
+    #[inline(always)]
+    fn after(&mut self, bits: u64) -> u64 {
+        bits << N | std::mem::replace(&mut self.0, bits) >> (64 - N)
+    }
+}
+
+/// Moves bits on to the end of a run, as the carry of an addition.
+#[derive(Default)]
+struct Ripple(bool);
+
+impl Ripple {
+    /// For each of `bits`, the first byte from there on that is not in `runs`.
+    #[inline(always)]
+    fn past(&mut self, runs: u64, bits: u64) -> u64 {
+        let sum;
+        (sum, self.0) = runs.carrying_add(bits & runs, self.0);
+        (sum | bits) & !runs
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The rule's slow twin checks that no other cell passes, in test/rust/numbers.rs.
+    #[test]
+    fn plain_numbers_are_not_doubted() {
+        let text = b"0\t-123456789\t\t0.05\t-12.\t1234567890\t";
+        let mask = |class: &[u8]| text.iter().rfold(0, |bits, byte| bits << 1 | u64::from(class.contains(byte)));
+        let (separators, digits) = (mask(b"\t"), mask(b"0123456789"));
+        let classes = Classes { separators, digits, zeros: mask(b"0"), points: mask(b"."), minuses: mask(b"-") };
+        let doubts = Glance::default().next(classes);
+        assert_eq!((doubts.whole, doubts.number), (separators & u64::MAX << 14, 0));
+    }
+}

@@ -1,0 +1,78 @@
+//! Confirms a block's columns of numbers all at once, so that their cells need not vote one by one.
+
+use std::ops::ControlFlow;
+
+use super::{
+    masks::{Kernel, Tools, dispatch},
+    rows::Rows,
+    split::{Dialect, Walk},
+};
+use crate::infer::{Classes, Glance, Kinds};
+
+/// Confirming takes as long as one vote for this many bytes, and one more for each row.
+const BYTES_PER_VOTE: usize = 8;
+
+/// For each column, whether all its cells are surely of the kinds in `known`. Empty where that would not pay.
+pub fn confirm(rows: &Rows<'_>, dialect: &Dialect, known: &[Kinds]) -> Vec<bool> {
+    let votes = known.iter().filter(|kinds| kinds.is_number()).count() * rows.len();
+    if votes < rows.text.len() / BYTES_PER_VOTE + rows.len() {
+        return Vec::new();
+    }
+    let cells = dispatch(CellsInDoubt { text: rows.text, dialect, cells: rows.index().starts.len() });
+    let mut columns = vec![[0; 2]; known.len().div_ceil(64)];
+    for row in rows.iter() {
+        let (first, width) = (row.first as usize, row.width as usize);
+        for (word, column) in columns.iter_mut().zip((0..width).step_by(64)) {
+            let (pair, shift) = (&cells[(first + column) / 64..][..2], first % 64);
+            let in_row = u64::MAX >> 64usize.saturating_sub(width - column);
+            for kind in 0..2 {
+                word[kind] |= (pair[0][kind] >> shift | pair[1][kind] << 1 << (63 - shift)) & in_row;
+            }
+        }
+    }
+    let is_confirmed = |(column, &kinds): (usize, &Kinds)| {
+        kinds.is_number() && columns[column / 64][usize::from(kinds == Kinds::NUMBER)] >> (column % 64) & 1 == 0
+    };
+    known.iter().enumerate().map(is_confirmed).collect()
+}
+
+/// Gives a bit for each cell of the index: whether it is in doubt as a whole number, and as any number.
+struct CellsInDoubt<'a> {
+    text: &'a [u8],
+    dialect: &'a Dialect,
+    cells: usize,
+}
+
+impl Kernel for CellsInDoubt<'_> {
+    type Output = Vec<[u64; 2]>;
+
+    #[inline(always)]
+    fn run(self, tools: impl Tools) -> Self::Output {
+        let Self { text, dialect, cells } = self;
+        let (mut words, mut cell, mut glance) = (vec![[0; 2]; cells / 64 + 3], 0, Glance::default());
+        Walk::new(text, dialect).run(
+            tools,
+            #[inline(always)]
+            |chunk, marks| {
+                // The last cell needs no line end.
+                let separators = marks.separators | 1u64.unbounded_shl((text.len() - marks.base) as u32);
+                let doubts = glance.next(Classes {
+                    separators,
+                    digits: tools.find_digits(chunk) & !separators,
+                    zeros: tools.find(chunk, b'0') & !separators,
+                    points: tools.find(chunk, b'.') & !separators,
+                    minuses: tools.find(chunk, b'-') & !separators,
+                });
+                let (pair, shift) = (&mut words[cell / 64..][..2], cell % 64);
+                for (kind, doubts) in [doubts.whole, doubts.number].into_iter().enumerate() {
+                    let bits = tools.pack(doubts, separators);
+                    pair[0][kind] |= bits << shift;
+                    pair[1][kind] = bits >> 1 >> (63 - shift);
+                }
+                cell += separators.count_ones() as usize;
+                ControlFlow::Continue(())
+            },
+        );
+        words
+    }
+}
