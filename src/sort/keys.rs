@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, RecordBatch,
+    ArrayRef,
     cast::AsArray,
     types::{Float32Type, Float64Type},
 };
@@ -12,30 +12,11 @@ use arrow_schema::{DataType, SortOptions};
 
 use crate::error::Result;
 
-#[derive(Clone)]
-pub struct Keys(Arc<[usize]>);
-
-impl Keys {
-    pub fn new(columns: &[usize]) -> Self {
-        Self(columns.into())
-    }
-
-    pub fn columns(&self) -> &[usize] {
-        &self.0
-    }
-
-    pub fn rows(&self, batches: &[RecordBatch]) -> Result<Rows> {
-        let options = SortOptions { descending: false, nulls_first: false };
-        let first_columns = batches.iter().take(1).flat_map(|batch| self.0.iter().map(|&column| batch.column(column)));
-        let fields = first_columns.map(|column| SortField::new_with_options(column.data_type().clone(), options));
-        let converter = RowConverter::new(fields.collect())?;
-        let mut rows = converter.empty_rows(batches.iter().map(RecordBatch::num_rows).sum(), 0);
-        for batch in batches {
-            let columns: Vec<ArrayRef> = self.0.iter().map(|&column| comparable(batch.column(column))).collect();
-            converter.append(&mut rows, &columns)?;
-        }
-        Ok(rows)
-    }
+/// `columns` are those of the key.
+pub fn rows(columns: &[ArrayRef]) -> Result<Rows> {
+    let options = SortOptions { descending: false, nulls_first: false };
+    let fields = columns.iter().map(|column| SortField::new_with_options(column.data_type().clone(), options));
+    Ok(RowConverter::new(fields.collect())?.convert_columns(&columns.iter().map(comparable).collect::<Vec<_>>())?)
 }
 
 /// Arrow orders floats by their bits. In SQL, -0.0 equals 0.0 and every NaN is the same, and the largest.

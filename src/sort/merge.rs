@@ -1,13 +1,13 @@
 //! Merges sorted runs a slice at a time.
 //!
 //! Each step takes from every run the rows that no unread row can precede, and sorts just those in memory. That
-//! reuses the parallel sort, and where the runs do not overlap it moves nothing.
+//! reuses the parallel sort, and where the runs do not overlap it only copies.
 
 use std::collections::VecDeque;
 
 use arrow_array::RecordBatch;
 
-use super::{Run, Tools};
+use super::{Held, Run, Tools, keys};
 use crate::{error::Result, runtime::Kept};
 
 pub struct Merge {
@@ -32,19 +32,21 @@ impl Merge {
         Self { cursors: runs.map(|run| Cursor { unread: run.into_iter(), loaded: VecDeque::new() }).collect(), tools }
     }
 
-    pub fn next(&mut self) -> Result<Option<Vec<RecordBatch>>> {
+    pub fn next(&mut self) -> Result<Option<RecordBatch>> {
         self.load()?;
         // With the run's number as the last part of the key, equal rows keep their order.
         let unfinished = self.cursors.iter().enumerate().filter(|(_, cursor)| cursor.unread.len() > 0);
         let last_keys =
             unfinished.filter_map(|(run, cursor)| Some((cursor.loaded.back()?.keys.iter().next_back()?, run)));
         let bound = last_keys.map(|(key, run)| (key.data(), run)).min().map(|(key, run)| (key.to_vec(), run));
-        let mut ready = Vec::new();
+        let mut ready = Held::default();
         for (run, cursor) in self.cursors.iter_mut().enumerate() {
             let is_ready = |key: &[u8]| bound.as_ref().is_none_or(|bound| (key, run) <= (&bound.0, bound.1));
             while let Some(Loaded { batch, keys, taken }) = cursor.loaded.front_mut() {
                 let count = (*taken..batch.num_rows()).take_while(|&row| is_ready(keys.row(row).data())).count();
-                ready.extend((count > 0).then(|| batch.slice(*taken, count)));
+                if count > 0 {
+                    ready.push(batch.slice(*taken, count), &self.tools.workers)?;
+                }
                 *taken += count;
                 if *taken < batch.num_rows() {
                     break;
@@ -52,7 +54,7 @@ impl Merge {
                 cursor.loaded.pop_front();
             }
         }
-        (!ready.is_empty()).then(|| self.tools.sort(ready)).transpose()
+        self.tools.sort(ready)
     }
 
     /// Gives each run at least one whole batch, so that a step takes about that much from each.
@@ -61,10 +63,10 @@ impl Merge {
         for (run, cursor) in self.cursors.iter_mut().enumerate() {
             wanted.extend(cursor.unread.by_ref().take(2 - cursor.loaded.len()).map(|kept| (run, kept)));
         }
-        let (spool, keys) = (self.tools.spool.clone(), self.tools.keys.clone());
+        let (spool, key) = (self.tools.spool.clone(), self.tools.key.clone());
         let loaded = self.tools.workers.map(wanted, move |(run, kept)| {
             let batch: RecordBatch = spool.get(kept)?;
-            Ok((run, Loaded { keys: keys.rows(std::slice::from_ref(&batch))?, batch, taken: 0 }))
+            Ok((run, Loaded { keys: keys::rows(batch.project(&key)?.columns())?, batch, taken: 0 }))
         })?;
         for (run, batch) in loaded {
             self.cursors[run].loaded.push_back(batch);

@@ -1,5 +1,6 @@
 //! A stable sort of Arrow batches that spills past its share of memory. The reader and the writer both use it.
 
+mod held;
 mod keys;
 mod merge;
 mod order;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, RecordBatch, UInt32Array};
 
-use self::{keys::Keys, merge::Merge};
+use self::{held::Held, merge::Merge};
 use crate::{
     error::Result,
     infer::Lookup,
@@ -41,14 +42,14 @@ pub fn resolve_key(key: &[String], names: &[String]) -> (Vec<usize>, Vec<Note>) 
 pub struct Sorter {
     tools: Tools,
     budget: usize,
-    held: Vec<RecordBatch>,
+    held: Held,
     held_bytes: usize,
     runs: Vec<Run>,
 }
 
 #[derive(Clone)]
 struct Tools {
-    keys: Keys,
+    key: Arc<[usize]>,
     workers: Arc<Workers>,
     spool: Arc<Spool>,
 }
@@ -56,10 +57,10 @@ struct Tools {
 impl Sorter {
     pub fn new(key_columns: &[usize], resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            tools: Tools { keys: Keys::new(key_columns), workers, spool: Arc::new(Spool::new(resources, 0)) },
+            tools: Tools { key: key_columns.into(), workers, spool: Arc::new(Spool::new(resources, 0)) },
             // The cap keeps a run's text within Arrow's 32-bit offsets, with a row of the largest size to spare.
             budget: (resources.memory / 4).min(1536 * MIB),
-            held: Vec::new(),
+            held: Held::default(),
             held_bytes: 0,
             runs: Vec::new(),
         }
@@ -67,14 +68,13 @@ impl Sorter {
 
     pub fn push(&mut self, host: &dyn Host, batch: RecordBatch) -> Result<()> {
         self.held_bytes += self.tools.cost(&batch);
-        self.held.push(batch);
+        self.held.push(batch, &self.tools.workers)?;
         if self.held_bytes > self.budget { self.spill(host) } else { Ok(()) }
     }
 
     pub fn finish(mut self, host: &dyn Host) -> Result<Sorted> {
         if self.runs.is_empty() {
-            let ready = self.tools.sort(self.held)?.into_iter();
-            return Ok(Sorted { ready, merge: None });
+            return Ok(Sorted(Source::InMemory(self.tools.sort(self.held)?)));
         }
         self.spill(host)?;
         while self.runs.len() > FAN_IN {
@@ -82,77 +82,85 @@ impl Sorter {
             while runs.len() > 0 {
                 let mut merge = Merge::new(runs.by_ref().take(FAN_IN), self.tools.clone());
                 let mut run = Run::new();
-                while let Some(batches) = merge.next()? {
-                    self.append(host, batches, &mut run)?;
+                while let Some(batch) = merge.next()? {
+                    run.extend(self.write_out(host, &batch)?);
                 }
                 self.runs.push(run);
             }
         }
-        Ok(Sorted { ready: Vec::new().into_iter(), merge: Some(Merge::new(self.runs.into_iter(), self.tools)) })
+        Ok(Sorted(Source::Runs(Merge::new(self.runs.into_iter(), self.tools))))
     }
 
     fn spill(&mut self, host: &dyn Host) -> Result<()> {
-        let sorted = self.tools.sort(std::mem::take(&mut self.held))?;
         self.held_bytes = 0;
-        let mut run = Run::new();
-        self.append(host, sorted, &mut run)?;
-        self.runs.push(run);
+        if let Some(sorted) = self.tools.sort(std::mem::take(&mut self.held))? {
+            self.runs.push(self.write_out(host, &sorted)?);
+        }
         Ok(())
     }
 
-    fn append(&self, host: &dyn Host, batches: Vec<RecordBatch>, run: &mut Run) -> Result<()> {
+    fn write_out(&self, host: &dyn Host, batch: &RecordBatch) -> Result<Run> {
         host.check_interrupt()?;
-        let piece_bytes = (self.budget / (3 * FAN_IN)).max(1);
-        let pieces = batches.into_iter().flat_map(|batch| {
-            let rows = batch.num_rows();
-            let step = rows.div_ceil(self.tools.cost(&batch).div_ceil(piece_bytes).max(1)).max(1);
-            (0..rows).step_by(step).map(move |first| batch.slice(first, step.min(rows - first)))
-        });
+        let mut pieces = Vec::new();
+        self.tools.cut(batch, (self.budget / (3 * FAN_IN)).max(1), &mut pieces);
         let spool = self.tools.spool.clone();
-        run.append(&mut self.tools.workers.map(pieces, move |piece| spool.put(piece))?);
-        Ok(())
+        self.tools.workers.map(pieces, move |piece| spool.put(piece))
     }
 }
 
 impl Tools {
     fn cost(&self, batch: &RecordBatch) -> usize {
-        let key_bytes: usize = self.keys.columns().iter().map(|&column| array_bytes(batch.column(column))).sum();
+        let key_bytes: usize = self.key.iter().map(|&column| array_bytes(batch.column(column))).sum();
         batch_bytes(batch) + key_bytes + BYTES_A_ROW * batch.num_rows()
     }
 
-    /// Sorts in memory. Columns are rearranged one by one, each freeing its input, so little is held twice.
-    fn sort(&self, batches: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
-        let Some(schema) = batches.first().map(RecordBatch::schema) else { return Ok(batches) };
-        let Some(order) = order::of(self.keys.rows(&batches)?, &self.workers)? else { return Ok(batches) };
-        let order = UInt32Array::from(order);
-        let mut columns: Vec<Vec<ArrayRef>> = vec![Vec::new(); schema.fields().len()];
-        for batch in batches {
-            columns.iter_mut().zip(batch.into_parts().1).for_each(|(parts, array)| parts.push(array));
+    /// Cuts evenly, and again where large rows lie together, so that only a single row can cost far more than `bytes`.
+    fn cut(&self, batch: &RecordBatch, bytes: usize, pieces: &mut Vec<RecordBatch>) {
+        let rows = batch.num_rows();
+        let step = rows.div_ceil(self.cost(batch).div_ceil(bytes).max(1)).max(1);
+        for piece in (0..rows).step_by(step).map(|first| batch.slice(first, step.min(rows - first))) {
+            if piece.num_rows() > 1 && self.cost(&piece) > bytes + bytes / 4 {
+                self.cut(&piece, bytes, pieces);
+            } else {
+                pieces.push(piece);
+            }
         }
-        let sorted = self.workers.map(columns, move |parts| {
-            let whole = arrow_select::concat::concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())?;
-            drop(parts);
-            Ok(arrow_select::take::take(&whole, &order, None)?)
+    }
+
+    /// Sorts in memory. Columns are rearranged one by one, each freeing its input, so little is held twice.
+    fn sort(&self, held: Held) -> Result<Option<RecordBatch>> {
+        let Some((schema, mut columns)) = held.finish(&self.workers)? else { return Ok(None) };
+        for &column in self.key.iter() {
+            columns[column] = vec![whole(std::mem::take(&mut columns[column]))?];
+        }
+        let keys = keys::rows(&self.key.iter().map(|&column| columns[column][0].clone()).collect::<Vec<_>>())?;
+        let order = order::of(keys, &self.workers)?.map(UInt32Array::from);
+        let sorted = self.workers.map(columns, move |parts| match &order {
+            Some(order) => Ok(arrow_select::take::take(&whole(parts)?, order, None)?),
+            None => whole(parts),
         })?;
-        Ok(vec![RecordBatch::try_new(schema, sorted)?])
+        Ok(Some(RecordBatch::try_new(schema, sorted)?))
     }
 }
 
+fn whole(parts: Vec<ArrayRef>) -> Result<ArrayRef> {
+    Ok(arrow_select::concat::concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())?)
+}
+
 /// The sorted rows.
-pub struct Sorted {
-    ready: std::vec::IntoIter<RecordBatch>,
-    merge: Option<Merge>,
+pub struct Sorted(Source);
+
+enum Source {
+    InMemory(Option<RecordBatch>),
+    Runs(Merge),
 }
 
 impl Sorted {
     pub fn next(&mut self, host: &dyn Host) -> Result<Option<RecordBatch>> {
-        loop {
-            host.check_interrupt()?;
-            if let Some(batch) = self.ready.next() {
-                return Ok(Some(batch));
-            }
-            let Some(batches) = self.merge.as_mut().map(Merge::next).transpose()?.flatten() else { return Ok(None) };
-            self.ready = batches.into_iter();
+        host.check_interrupt()?;
+        match &mut self.0 {
+            Source::InMemory(batch) => Ok(batch.take()),
+            Source::Runs(merge) => merge.next(),
         }
     }
 }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int32Array, Int64Array, RecordBatch, StringArray};
 use fastrand::Rng;
-use tsv_strict::{runtime::Workers, sort::Sorter};
+use tsv_strict::{
+    runtime::{Workers, batch_bytes},
+    sort::Sorter,
+};
 
 use crate::{
     harness::{Call, MemoryHost, columns_of},
@@ -62,8 +65,9 @@ fn a_sort_in_memory_is_stable() {
 
 #[test]
 fn a_sort_that_is_shared_among_threads_is_stable() {
+    // With enough text to be joined several times as it comes.
     for seed in 0..4 {
-        assert!(!check(seed, 40_000, 1 << 30, 5000));
+        assert!(!check(seed, 100_000, 1 << 30, 5000));
     }
 }
 
@@ -79,4 +83,22 @@ fn a_merge_in_several_passes_is_stable() {
     for seed in 0..12 {
         assert!(check(seed, if seed == 0 { 1200 } else { 150 }, 0, 1 + seed as usize % 3));
     }
+}
+
+#[test]
+fn large_rows_that_sort_together_are_merged_within_the_budget() {
+    let (host, memory) = (MemoryHost::default(), 1_000_000);
+    let mut sorter = Sorter::new(&[0], &host.resources(1, memory, 1), Arc::new(Workers::new(1)));
+    let cell = |row| if row % 100 == 0 { "x".repeat(5_000) } else { "a".into() };
+    for batch in 0..200 {
+        let text: ArrayRef = Arc::new(StringArray::from_iter_values((0..100).map(cell)));
+        let key: ArrayRef = Arc::new(Int32Array::from_iter_values((0..100).map(|row| row * 1000 + batch % 7)));
+        sorter.push(&host, RecordBatch::try_from_iter([("key", key), ("text", text)]).unwrap()).unwrap();
+    }
+
+    let mut output = sorter.finish(&host).unwrap();
+    let batches: Vec<_> = std::iter::from_fn(|| output.next(&host).unwrap()).collect();
+
+    assert_eq!(batches.iter().map(RecordBatch::num_rows).sum::<usize>(), 20_000);
+    assert!(batches.iter().map(batch_bytes).max() < Some(memory / 4));
 }
