@@ -31,8 +31,13 @@ fn read_all<T: ShortCut>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool
 
 #[inline(always)]
 fn read_each<T: ShortCut, const LONG: bool>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool]) -> bool {
-    // Past the end of the text this gives NULs, which every short cut declines.
-    let word_at = |at: usize| cells.text.get(at..at + 8).map_or(0, pod_read_unaligned::<u64>).to_le();
+    let Some(last) = cells.text.len().checked_sub(8) else { return false };
+    // Past the last word this gives NULs, which every short cut declines. It loads all the same, as AVX2 cannot
+    // vectorise a load that may not happen.
+    let word_at = |at: usize| {
+        let word = pod_read_unaligned::<u64>(&cells.text[at.min(last)..][..8]).to_le();
+        if at <= last { word } else { 0 }
+    };
     let (count, mut doubts) = (cells.spans.len(), 0u64);
     // Cells that do not fill a vector would be read one by one, which takes longer than reading a few twice.
     let (whole, rest) = (count / 8 * 8, count % 8);
