@@ -66,6 +66,9 @@ SUITES = {
         Case(Input(table), "load", peers=("duckdb_from_arrow",))
         for table in (*HEADLINE_TABLES, "genotypes", "documents")
     ],
+    "back_to_back": [
+        Case(Input(table), job, peers=("pyarrow",)) for table in HEADLINE_TABLES for job in ("query", "load")
+    ],
     "samplers": [
         Case(Input(table), job, peers=(peer,))
         for peer in ("duckdb_sampled", "clickhouse")

@@ -42,12 +42,10 @@ impl Conversion {
 
     /// `progress` is told the share of the rows that has been read.
     pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<Summary>> {
-        let inputs = tsv::expand(host, &self.inputs)?;
-        let outputs = self.outputs(host, &inputs)?;
         let table = Arc::new(Table::survey(host, &self.inputs, self.read.clone(), resources)?);
-        if !table.inputs().map(|(path, ..)| path).eq(&inputs) {
-            return Err(Error::invalid("the list of input files changed while it was read"));
-        }
+        let (inputs, sizes): (Vec<String>, Vec<u64>) =
+            table.inputs().map(|(path, size, _)| (path.to_owned(), size)).unzip();
+        let outputs = self.outputs(host, &inputs)?;
         table.check_unchanged(host)?;
         let picks = table.all_columns();
         let arrivals = table.schema(&picks).fields().iter().map(|field| Arrival::Typed((**field).clone())).collect();
@@ -55,7 +53,6 @@ impl Conversion {
         let typer = Arc::new(Typer::new(plan.clone()));
         let workers = Arc::new(Workers::new(resources.threads));
         let mut scan = Scan::new(&table, &picks, resources, workers.clone());
-        let sizes: Vec<u64> = table.inputs().map(|(_, size, _)| size).collect();
         let (total_rows, mut rows_read) = (table.rows(), 0);
 
         let (mut drafts, mut summaries) = (Vec::new(), Vec::new());

@@ -46,7 +46,8 @@ pub struct Setting<'a> {
 pub struct Reading {
     pub layout: Option<Layout>,
     pub blocks: Vec<Block>,
-    pub widths: Widths,
+    /// With the narrowest row's line.
+    pub widths: Widths<u64>,
     pub ballots: Vec<Ballot>,
     pub sightings: Sightings,
     /// Whether any of the text had a quote. If not, both readings are the same.

@@ -27,11 +27,11 @@ pub struct Shape {
 
 /// What the widths of some rows came to.
 #[derive(Clone, Debug, Default)]
-pub struct Widths {
+pub struct Widths<Place> {
     /// The most cells up to a row's last value, and at least [`Shape::named`].
     pub filled: usize,
-    /// The fewest cells and the most, but for rows of bare tabs.
-    pub narrowest: Option<(usize, u64)>,
+    /// The fewest cells, with the first such row, and the most, but for rows of bare tabs.
+    pub narrowest: Option<(usize, Place)>,
     pub broadest: usize,
     /// How many rows of bare tabs come last.
     pub bare_at_end: usize,
@@ -41,8 +41,8 @@ pub struct Rows<'a> {
     pub text: &'a [u8],
     shape: &'a Shape,
     room: &'a mut Room,
-    /// `narrowest` holds a byte position here, where callers want a line.
-    pub widths: Widths,
+    /// With the byte at which the narrowest row starts.
+    pub widths: Widths<usize>,
     has_short_row: bool,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Rows<'a> {
                 }
                 if !is_bare {
                     widths.filled = widths.filled.max(check_width(text, index, row, shape).map_err(|bad| (at, bad))?);
-                    widths.narrowest = Some(widths.narrowest.unwrap_or((usize::MAX, 0)).min((width, at as u64)));
+                    widths.narrowest = Some(widths.narrowest.unwrap_or((usize::MAX, 0)).min((width, at)));
                     widths.broadest = widths.broadest.max(width);
                     let is_plain = width <= widths.filled && (width > 1 || shape.is_one_column) && !cells_matter;
                     passed_width = is_plain.then_some(row.width);

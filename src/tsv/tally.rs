@@ -32,7 +32,7 @@ pub struct Tally {
     pub hash: u64,
     pub rows: usize,
     pub lines: u64,
-    pub widths: Widths,
+    pub widths: Widths<u64>,
     pub ballots: Vec<Ballot>,
     pub sightings: Sightings,
 }
@@ -103,12 +103,13 @@ impl Questions {
             false
         };
         let keeps_empty = index.quotes.any && !self.typing.normalize_empty;
-        let narrowest = rows.widths.narrowest.map(|(width, at)| (width, line_of(at as usize)));
+        let Widths { filled, narrowest, broadest, bare_at_end } = rows.widths;
+        let narrowest = narrowest.map(|(width, at)| (width, line_of(at)));
         Tally {
             hash: hash(text),
             rows: rows.len(),
             lines: index.lines as u64,
-            widths: Widths { narrowest, ..rows.widths },
+            widths: Widths { filled, narrowest, broadest, bare_at_end },
             ballots: Vec::new(),
             sightings: Sightings {
                 misfit: None,
