@@ -7,12 +7,12 @@ use std::collections::VecDeque;
 
 use arrow_array::RecordBatch;
 
-use super::{Held, Run, Tools, keys};
+use super::{Held, Job, Run, keys};
 use crate::{error::Result, runtime::Kept};
 
 pub struct Merge {
     cursors: Vec<Cursor>,
-    tools: Tools,
+    job: Job,
 }
 
 struct Cursor {
@@ -28,8 +28,8 @@ struct Loaded {
 }
 
 impl Merge {
-    pub(super) fn new(runs: impl Iterator<Item = Run>, tools: Tools) -> Self {
-        Self { cursors: runs.map(|run| Cursor { unread: run.into_iter(), loaded: VecDeque::new() }).collect(), tools }
+    pub(super) fn new(runs: impl Iterator<Item = Run>, job: Job) -> Self {
+        Self { cursors: runs.map(|run| Cursor { unread: run.into_iter(), loaded: VecDeque::new() }).collect(), job }
     }
 
     pub fn next(&mut self) -> Result<Option<RecordBatch>> {
@@ -45,7 +45,7 @@ impl Merge {
             while let Some(Loaded { batch, keys, taken }) = cursor.loaded.front_mut() {
                 let count = (*taken..batch.num_rows()).take_while(|&row| is_ready(keys.row(row).data())).count();
                 if count > 0 {
-                    ready.push(batch.slice(*taken, count), &self.tools.workers)?;
+                    ready.push(batch.slice(*taken, count), &self.job.workers)?;
                 }
                 *taken += count;
                 if *taken < batch.num_rows() {
@@ -54,7 +54,7 @@ impl Merge {
                 cursor.loaded.pop_front();
             }
         }
-        self.tools.sort(ready)
+        self.job.sort(ready)
     }
 
     /// Gives each run at least one whole batch, so that a step takes about that much from each.
@@ -63,8 +63,8 @@ impl Merge {
         for (run, cursor) in self.cursors.iter_mut().enumerate() {
             wanted.extend(cursor.unread.by_ref().take(2 - cursor.loaded.len()).map(|kept| (run, kept)));
         }
-        let (spool, key) = (self.tools.spool.clone(), self.tools.key.clone());
-        let loaded = self.tools.workers.map(wanted, move |(run, kept)| {
+        let (spool, key) = (self.job.spool.clone(), self.job.key.clone());
+        let loaded = self.job.workers.map(wanted, move |(run, kept)| {
             let batch: RecordBatch = spool.get(kept)?;
             Ok((run, Loaded { keys: keys::rows(batch.project(&key)?.columns())?, batch, taken: 0 }))
         })?;

@@ -17,7 +17,7 @@ use crate::{
     wording::{Note, shown},
 };
 
-/// How many runs are merged at once. Each has up to three of its batches in memory.
+/// The most runs that are merged at once. Each has two of its pieces in memory, and one on its way.
 const FAN_IN: usize = 32;
 /// What sorting needs for a row, besides the row and a copy of its key.
 const BYTES_A_ROW: usize = 40;
@@ -40,15 +40,18 @@ pub fn resolve_key(key: &[String], names: &[String]) -> (Vec<usize>, Vec<Note>) 
 }
 
 pub struct Sorter {
-    tools: Tools,
+    job: Job,
     budget: usize,
     held: Held,
     held_bytes: usize,
     runs: Vec<Run>,
+    /// The cost of the largest piece of a run.
+    largest: usize,
 }
 
+/// What the sorter and its merges share.
 #[derive(Clone)]
-struct Tools {
+struct Job {
     key: Arc<[usize]>,
     workers: Arc<Workers>,
     spool: Arc<Spool>,
@@ -57,30 +60,31 @@ struct Tools {
 impl Sorter {
     pub fn new(key_columns: &[usize], resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            tools: Tools { key: key_columns.into(), workers, spool: Arc::new(Spool::new(resources, 0)) },
+            job: Job { key: key_columns.into(), workers, spool: Arc::new(Spool::new(resources, 0)) },
             // The cap keeps a run's text within Arrow's 32-bit offsets, with a row of the largest size to spare.
             budget: (resources.memory / 4).min(1536 * MIB),
             held: Held::default(),
             held_bytes: 0,
             runs: Vec::new(),
+            largest: 0,
         }
     }
 
     pub fn push(&mut self, host: &dyn Host, batch: RecordBatch) -> Result<()> {
-        self.held_bytes += self.tools.cost(&batch);
-        self.held.push(batch, &self.tools.workers)?;
+        self.held_bytes += self.job.cost(&batch);
+        self.held.push(batch, &self.job.workers)?;
         if self.held_bytes > self.budget { self.spill(host) } else { Ok(()) }
     }
 
     pub fn finish(mut self, host: &dyn Host) -> Result<Sorted> {
         if self.runs.is_empty() {
-            return Ok(Sorted(Source::InMemory(self.tools.sort(self.held)?)));
+            return Ok(Sorted(Source::InMemory(self.job.sort(self.held)?)));
         }
         self.spill(host)?;
-        while self.runs.len() > FAN_IN {
-            let mut runs = std::mem::take(&mut self.runs).into_iter();
+        while self.runs.len() > self.fan_in() {
+            let (fan_in, mut runs) = (self.fan_in(), std::mem::take(&mut self.runs).into_iter());
             while runs.len() > 0 {
-                let mut merge = Merge::new(runs.by_ref().take(FAN_IN), self.tools.clone());
+                let mut merge = Merge::new(runs.by_ref().take(fan_in), self.job.clone());
                 let mut run = Run::new();
                 while let Some(batch) = merge.next()? {
                     run.extend(self.write_out(host, &batch)?);
@@ -88,27 +92,34 @@ impl Sorter {
                 self.runs.push(run);
             }
         }
-        Ok(Sorted(Source::Runs(Merge::new(self.runs.into_iter(), self.tools))))
+        Ok(Sorted(Source::Runs(Merge::new(self.runs.into_iter(), self.job))))
+    }
+
+    /// Fewer where single rows are so large that a step of the merge would pass the budget.
+    fn fan_in(&self) -> usize {
+        (self.budget / (2 * self.largest).max(1)).clamp(2, FAN_IN)
     }
 
     fn spill(&mut self, host: &dyn Host) -> Result<()> {
         self.held_bytes = 0;
-        if let Some(sorted) = self.tools.sort(std::mem::take(&mut self.held))? {
-            self.runs.push(self.write_out(host, &sorted)?);
+        if let Some(sorted) = self.job.sort(std::mem::take(&mut self.held))? {
+            let run = self.write_out(host, &sorted)?;
+            self.runs.push(run);
         }
         Ok(())
     }
 
-    fn write_out(&self, host: &dyn Host, batch: &RecordBatch) -> Result<Run> {
+    fn write_out(&mut self, host: &dyn Host, batch: &RecordBatch) -> Result<Run> {
         host.check_interrupt()?;
         let mut pieces = Vec::new();
-        self.tools.cut(batch, (self.budget / (3 * FAN_IN)).max(1), &mut pieces);
-        let spool = self.tools.spool.clone();
-        self.tools.workers.map(pieces, move |piece| spool.put(piece))
+        self.job.cut(batch, (self.budget / (3 * FAN_IN)).max(1), &mut pieces);
+        self.largest = pieces.iter().map(|piece| self.job.cost(piece)).fold(self.largest, usize::max);
+        let spool = self.job.spool.clone();
+        self.job.workers.map(pieces, move |piece| spool.put(piece))
     }
 }
 
-impl Tools {
+impl Job {
     fn cost(&self, batch: &RecordBatch) -> usize {
         let key_bytes: usize = self.key.iter().map(|&column| array_bytes(batch.column(column))).sum();
         batch_bytes(batch) + key_bytes + BYTES_A_ROW * batch.num_rows()

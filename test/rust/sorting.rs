@@ -87,9 +87,18 @@ fn a_merge_in_several_passes_is_stable() {
 
 #[test]
 fn large_rows_that_sort_together_are_merged_within_the_budget() {
+    check_merge_of_large_rows(5_000);
+}
+
+#[test]
+fn rows_so_large_that_few_fit_are_merged_within_the_budget() {
+    check_merge_of_large_rows(50_000);
+}
+
+fn check_merge_of_large_rows(bytes: usize) {
     let (host, memory) = (MemoryHost::default(), 1_000_000);
     let mut sorter = Sorter::new(&[0], &host.resources(1, memory, 1), Arc::new(Workers::new(1)));
-    let cell = |row| if row % 100 == 0 { "x".repeat(5_000) } else { "a".into() };
+    let cell = |row| if row % 100 == 0 { "x".repeat(bytes) } else { "a".into() };
     for batch in 0..200 {
         let text: ArrayRef = Arc::new(StringArray::from_iter_values((0..100).map(cell)));
         let key: ArrayRef = Arc::new(Int32Array::from_iter_values((0..100).map(|row| row * 1000 + batch % 7)));
