@@ -1,7 +1,7 @@
 import os
 import signal
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -84,24 +84,27 @@ def test_a_refusal_comes_before_any_part(client, out, sources, options, words):
 
 
 def test_a_worker_killed_while_it_writes(client, connection, out):
+    def die_while_writing(folder, dask_worker):
+        def watch():
+            while not any(folder.iterdir()) or "write_file" not in str(dict(dask_worker.active_threads)):
+                time.sleep(0.001)
+            (folder.parent / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+        threading.Thread(target=watch, daemon=True).start()
+
     for part in range(6):
         connection.execute(
             r"COPY (SELECT i AS n, md5(i::VARCHAR) AS text FROM range($1, $1 + 50_000) t(i)) TO $2 (DELIMITER '\t')",
             [part * 50_000, f"{part}.tsv"],
         )
     write(last="n\ttext\n0.5\tx\n")
-    workers = client.run(os.getpid)
-    with ThreadPoolExecutor() as pool:
-        job = pool.submit(convert, client, "*.tsv", out, compression_level=19)
-        while not (
-            writing := [address for address, keys in client.processing().items() if "write_file" in str(keys)]
-        ) or not any(out.iterdir()):
-            assert not job.done(), job.result()
-            time.sleep(0.01)
-        os.kill(workers[writing[0]], signal.SIGKILL)
-        assert not job.done()
-        assert [part["rows"] for part in job.result(timeout=120)] == [50_000] * 6 + [1]
-    assert workers[writing[0]] not in client.run(os.getpid).values()
+    client.run(die_while_writing, out, workers=[next(iter(client.nthreads()))])
+
+    parts = convert(client, "*.tsv", out, compression_level=19)
+
+    assert Path("killed").exists()
+    assert [part["rows"] for part in parts] == [50_000] * 6 + [1]
     written = tables(out)
     assert {str(table.schema.field("n").type) for table in written.values()} == {"double"}
     assert sorted(n for table in written.values() for n in table["n"].to_pylist()) == [0, 0.5, *range(1, 300_000)]

@@ -12,6 +12,7 @@ import duckdb
 import pexpect
 import pytest
 
+from child import HANG_SECONDS
 from command import COMMAND
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
@@ -20,7 +21,9 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no 
 @pytest.fixture
 def slow_conversion():
     duckdb.execute(r"COPY (SELECT i, md5(i::VARCHAR) FROM range(1_000_000) t(i)) TO 'long.tsv' (DELIMITER '\t')")
-    return f"{shlex.join(COMMAND)} convert long.tsv out.parquet --threads 2 --compression-level 19"
+    return (
+        f"{shlex.join(COMMAND)} convert long.tsv out.parquet --threads 2 --compression-level 19 --row-group-size 5000"
+    )
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def terminal():
     """Starts a shell command in a terminal, and ends it with the test."""
     with ExitStack() as stack:
         yield lambda command: stack.enter_context(
-            pexpect.spawn("sh", ["-c", f"exec {command}"], env={**os.environ, "TERM": "xterm"}, timeout=60)
+            pexpect.spawn("sh", ["-c", f"exec {command}"], env={**os.environ, "TERM": "xterm"}, timeout=HANG_SECONDS)
         )
 
 
@@ -60,6 +63,6 @@ def test_a_signal_stops_a_conversion_and_leaves_the_earlier_file(terminal, slow_
 
 def test_ctrl_c_stops_a_wait_on_silent_input(terminal):
     process = terminal(f"{shlex.join(COMMAND)} describe -")
-    process.expect("0:00:01")
+    process.expect(r"0:00:(?!00)\d\d")
     process.sendintr()
     assert ending(process) == (None, signal.SIGINT)
