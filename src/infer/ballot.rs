@@ -100,7 +100,7 @@ fn first_change<T: ShortCut>(kinds: Kinds, cells: Cells<'_>, from: usize) -> Opt
     None
 }
 
-/// A glance at the next cells. It decides a note, never a type.
+/// Goes by the next few cells. It decides a note, never a type.
 fn mostly_typed<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
     let score = |cell| match Kinds::of_cell(cell) {
         Kinds::NONE => 0,

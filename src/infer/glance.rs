@@ -28,7 +28,11 @@ pub struct Glance {
     minus: Shift<1>,
     first_zero: Shift<1>,
     point: Shift<1>,
-    runs: (Shift<1>, Shift<2>, Shift<4>, Shift<8>, Shift<8>),
+    for_two: Shift<1>,
+    for_four: Shift<2>,
+    for_eight: Shift<4>,
+    for_ten: Shift<8>,
+    for_sixteen: Shift<8>,
     fraction: Ripple,
     whole: Ripple,
     number: Ripple,
@@ -40,10 +44,10 @@ impl Glance {
         let Classes { separators, digits, zeros, points, minuses } = classes;
         let (starts, after_minus) = (!self.in_cell.after(!separators), self.minus.after(minuses));
         // Each digit that ends a run of that many.
-        let two = digits & self.runs.0.after(digits);
-        let four = two & self.runs.1.after(two);
-        let eight = four & self.runs.2.after(four);
-        let (ten, sixteen) = (eight & self.runs.3.after(two), eight & self.runs.4.after(eight));
+        let two = digits & self.for_two.after(digits);
+        let four = two & self.for_four.after(two);
+        let eight = four & self.for_eight.after(four);
+        let (ten, sixteen) = (eight & self.for_ten.after(two), eight & self.for_sixteen.after(eight));
 
         let strangers = !(separators | digits | points | minuses & starts);
         let lacks_first_digit = after_minus & !digits | starts & points;

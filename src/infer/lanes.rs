@@ -40,8 +40,8 @@ fn read_each<T: ShortCut, const LONG: bool>(cells: Cells<'_>, values: &mut [T], 
     };
     let (count, mut doubts) = (cells.spans.len(), 0u64);
     // Cells that do not fill a vector would be read one by one, which takes longer than reading a few twice.
-    let (whole, rest) = (count / 8 * 8, count % 8);
-    for lanes in [0..whole, if rest > 0 { count.saturating_sub(8)..count } else { 0..0 }] {
+    let (in_vectors, rest) = (count / 8 * 8, count % 8);
+    for lanes in [0..in_vectors, if rest > 0 { count.saturating_sub(8)..count } else { 0..0 }] {
         let (spans, values, is_sure) = (&cells.spans[lanes.clone()], &mut values[lanes.clone()], &mut is_sure[lanes]);
         for lane in 0..spans.len() {
             let Span { start, len } = spans[lane];

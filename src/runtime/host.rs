@@ -67,8 +67,14 @@ pub fn scratch_in(directory: &str) -> io::Result<Box<dyn ScratchFile>> {
         return Err(io::Error::other("it is not set; set it, or raise memory_limit"));
     }
     let is_missing = !Path::new(directory).exists();
-    fs::create_dir_all(directory)?;
-    let file = tempfile::tempfile_in(directory);
+    let file = loop {
+        fs::create_dir_all(directory)?;
+        match tempfile::tempfile_in(directory) {
+            // Another statement has removed the folder meanwhile.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !Path::new(directory).exists() => {}
+            file => break file,
+        }
+    };
     if is_missing {
         // DuckDB makes and removes this folder as it needs it. Where it is in use by now, it stays.
         let _ = fs::remove_dir(directory);

@@ -130,7 +130,7 @@ impl TableFunctionCallbacks for Read {
             };
             let sort_key: Vec<usize> = bound.sort_key.iter().map(place_of).collect();
             let resources = session::resources(context)?;
-            let shares = Shares::new(bound.table.rows(), resources.threads);
+            let shares = Shares::new(bound.table.rows(), bound.table.text_bytes(), resources.threads);
             let stretches = bound.table.stretches(|n| if sort_key.is_empty() { shares.rows_of(n) } else { usize::MAX });
             let threads = stretches.len();
             let picks: Vec<Pick> = columns.into_iter().map(Pick::Column).collect();

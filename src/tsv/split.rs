@@ -13,6 +13,7 @@ use super::masks::{Chunk, Kernel, Tools, dispatch, prefix_xor};
 
 #[derive(Clone, Debug)]
 pub struct Dialect {
+    /// Never NUL, with which a walk fills up its last chunk.
     pub delimiter: u8,
     pub quoting: Quoting,
     pub cr_ends_lines: bool,

@@ -116,6 +116,10 @@ impl Table {
         self.files.iter().map(|file| file.rows).sum()
     }
 
+    pub fn text_bytes(&self) -> usize {
+        self.files.iter().flat_map(|file| &file.blocks).map(|block| block.len).sum()
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.clone()).collect()
     }
