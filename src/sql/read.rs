@@ -222,9 +222,10 @@ impl Local {
                 }
                 break;
             };
-            let split = rows.end.min(rows.start + room);
-            room -= split - rows.start;
-            bytes += if room > 0 { batch_bytes(&batch) / batch.num_rows() * rows.len() } else { 0 };
+            let row_bytes = (batch_bytes(&batch) / batch.num_rows().max(1)).max(1);
+            let taken = rows.len().min(room).min((CHUNK_BYTES - bytes).div_ceil(row_bytes));
+            let split = rows.start + taken;
+            (room, bytes) = (room - taken, bytes + taken * row_bytes);
             self.rest = (split < rows.end).then(|| (batch.clone(), split..rows.end));
             pieces.push((batch, rows.start..split));
         }

@@ -51,6 +51,13 @@ def test_a_row_of_exactly_the_limit_is_read():
     assert capped("SELECT a, strlen(b) FROM read_tsv_strict('in')") == [[[1, 1], [3, 256 * MIB - 2]]]
 
 
+def test_rows_that_together_pass_the_memory_limit_are_sorted():
+    write_bomb(b"a\tb\n", b"1\t" + b"x" * (70 * MIB - 3) + b"\n", 280)
+
+    sort = "SELECT sum(strlen(b)) FROM read_tsv_strict('in', sort_key := 'a')"
+    assert capped("SET memory_limit = '256MB'", sort)[1] == [[280 * MIB - 12]]
+
+
 def test_one_column_of_long_cells_is_not_taken_for_titles():
     write_bomb(b"body\n", b"x" * (3 * MIB - 1) + b"\n", 300)
 
