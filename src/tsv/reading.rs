@@ -175,7 +175,7 @@ impl Reading {
     fn read_rows(&mut self, setting: Setting<'_>, cutter: &mut Cutter<'_>, asked: &Arc<Questions>) -> Result<(), Stop> {
         let dialect = &asked.shape.dialect;
         // A wide table gets larger blocks, so that each column has enough cells to be worth a visit.
-        let block_bytes = setting.block_bytes * (asked.shape.named / 1024).clamp(1, 32);
+        let block_bytes = setting.block_bytes * (asked.shape.named / 512).clamp(1, 32);
         let mut known: Arc<[Kinds]> = Arc::new([]);
         let mut tallying = VecDeque::new();
         let mut first_text = None;
