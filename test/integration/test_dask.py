@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -99,11 +100,14 @@ def test_a_worker_killed_while_it_writes(client, connection, out):
             [part * 50_000, f"{part}.tsv"],
         )
     write(last="n\ttext\n0.5\tx\n")
-    client.run(die_while_writing, out, workers=[next(iter(client.nthreads()))])
+    address, pid = client.run(os.getpid).popitem()
+    client.run(die_while_writing, out, workers=[address])
 
-    parts = convert(client, "*.tsv", out, compression_level=19)
+    with ThreadPoolExecutor() as pool:
+        parts = pool.submit(convert, client, "*.tsv", out, compression_level=19).result(timeout=120)
 
     assert Path("killed").exists()
+    assert pid not in client.run(os.getpid).values()
     assert [part["rows"] for part in parts] == [50_000] * 6 + [1]
     written = tables(out)
     assert {str(table.schema.field("n").type) for table in written.values()} == {"double"}

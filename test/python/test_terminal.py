@@ -12,7 +12,6 @@ import duckdb
 import pexpect
 import pytest
 
-from child import HANG_SECONDS
 from command import COMMAND
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
@@ -31,7 +30,7 @@ def terminal():
     """Starts a shell command in a terminal, and ends it with the test."""
     with ExitStack() as stack:
         yield lambda command: stack.enter_context(
-            pexpect.spawn("sh", ["-c", f"exec {command}"], env={**os.environ, "TERM": "xterm"}, timeout=HANG_SECONDS)
+            pexpect.spawn("sh", ["-c", f"exec {command}"], env={**os.environ, "TERM": "xterm"}, timeout=60)
         )
 
 
