@@ -109,25 +109,20 @@ mod x86 {
             // SAFETY: `self` proves these features.
             unsafe { compiled(self, kernel) }
         }
-
-        /// A bit for each byte that is the same in both.
-        #[inline(always)]
-        fn equal(self, left: [__m256i; 2], right: [__m256i; 2]) -> u64 {
-            // SAFETY: `self` proves AVX2.
-            let [low, high] = unsafe {
-                [
-                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(left[0], right[0])),
-                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(left[1], right[1])),
-                ]
-            };
-            u64::from(low.cast_unsigned()) | u64::from(high.cast_unsigned()) << 32
-        }
     }
 
     impl Tools for Avx2 {
         #[inline(always)]
         fn find(self, chunk: &Chunk, byte: u8) -> u64 {
-            self.equal(cast(*chunk), cast([byte; 64]))
+            let ([low, high], wanted): ([__m256i; 2], __m256i) = (cast(*chunk), cast([byte; 32]));
+            // SAFETY: `self` proves AVX2.
+            let (low, high) = unsafe {
+                (
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)),
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)),
+                )
+            };
+            u64::from(low.cast_unsigned()) | u64::from(high.cast_unsigned()) << 32
         }
 
         #[inline(always)]

@@ -141,7 +141,7 @@ impl<'a> Rows<'a> {
         let mut text = self.text;
         // Two slices of one length, so that one check of bounds serves both.
         let nexts = index.starts.get(column + 1..).unwrap_or_default();
-        let starts = &index.starts[index.starts.len() - nexts.len() - 1..][..nexts.len()];
+        let starts = &index.starts.get(column..).unwrap_or_default()[..nexts.len()];
         let span = move |row: &Row| {
             let start = starts[row.first as usize];
             Span { start, len: nexts[row.first as usize] - start - 1 }

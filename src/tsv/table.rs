@@ -63,7 +63,7 @@ impl Table {
         let cache_room = Arc::new(AtomicUsize::new((resources.memory / 8).min(128 * MIB)));
         let block_bytes = resources.block_bytes;
         let mut joined = Joined::default();
-        let (mut small_files, mut small_bytes): (VecDeque<(u64, Task<_>)>, _) = (VecDeque::new(), 0);
+        let mut small_files: VecDeque<(u64, Task<_>)> = VecDeque::new();
         let paths = source::expand(host, patterns)?;
         let are_many = paths.len() > resources.threads;
         for path in paths {
@@ -76,10 +76,9 @@ impl Table {
             let is_small = (1..=largest).contains(&source.size);
             while (!is_small
                 || small_files.len() > 4 * workers.window()
-                || small_bytes > largest * workers.window() as u64)
-                && let Some((size, task)) = small_files.pop_front()
+                || small_files.iter().map(|(size, _)| size).sum::<u64>() > largest * workers.window() as u64)
+                && let Some((_, task)) = small_files.pop_front()
             {
-                small_bytes -= size;
                 joined.add(workers.wait(task)?, &options)?;
             }
             if is_small {
@@ -95,7 +94,6 @@ impl Table {
                     let survey = survey(setting, &mut || Ok(Box::new(Cursor::new(stored.clone()))))?;
                     Ok((source, survey))
                 });
-                small_bytes += size;
                 small_files.push_back((size, task));
             } else {
                 let (path, check_interrupt, mut first) = (&source.path, &|| host.check_interrupt(), Some(reader));
