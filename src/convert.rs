@@ -11,7 +11,7 @@ use crate::{
     runtime::{Host, Resources, Workers},
     tsv::{self, ReadOptions, Scan, Table},
     wording::Note,
-    write::{Arrival, Plan, Typer, WriteOptions, Writer},
+    write::{InputKind, Plan, Typer, WriteOptions, Writer},
 };
 
 #[derive(Clone)]
@@ -47,12 +47,13 @@ impl Conversion {
             table.inputs().map(|(path, size, _)| (path.to_owned(), size)).unzip();
         let outputs = self.outputs(host, &inputs)?;
         table.check_unchanged(host)?;
-        let picks = table.all_columns();
-        let arrivals = table.schema(&picks).fields().iter().map(|field| Arrival::Typed((**field).clone())).collect();
-        let plan = Arc::new(Plan::new(table.names(), arrivals, Typing::default(), self.write.clone())?);
+        let projections = table.all_columns();
+        let input_kinds =
+            table.schema(&projections).fields().iter().map(|field| InputKind::Typed((**field).clone())).collect();
+        let plan = Arc::new(Plan::new(table.names(), input_kinds, Typing::default(), self.write.clone())?);
         let typer = Arc::new(Typer::new(plan.clone()));
         let workers = Arc::new(Workers::new(resources.threads));
-        let mut scan = Scan::new(&table, &picks, resources, workers.clone());
+        let mut scan = Scan::new(&table, &projections, resources, workers.clone());
         let (total_rows, mut rows_read) = (table.rows(), 0);
 
         let (mut drafts, mut summaries) = (Vec::new(), Vec::new());
@@ -68,7 +69,7 @@ impl Conversion {
             summaries.push(Summary {
                 file: path,
                 rows: written.rows,
-                columns: picks.len(),
+                columns: projections.len(),
                 in_bytes: sizes[files.clone()].iter().sum(),
                 out_bytes: written.parquet.size,
                 notes: table.notes_on(files).chain(&plan.notes).cloned().collect(),

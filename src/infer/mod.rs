@@ -2,10 +2,10 @@
 //!
 //! The reader and the writer both hand their text here as [`Cells`], so they cannot disagree.
 
-mod ballot;
 mod build;
 mod cells;
 mod column_type;
+mod evidence;
 mod glance;
 mod kind;
 mod lanes;
@@ -15,10 +15,10 @@ mod parse;
 mod quick;
 mod typing;
 
-pub use ballot::{Ballot, Blame};
 pub use build::Builder;
 pub use cells::{Cells, Span};
 pub use column_type::ColumnType;
+pub use evidence::{FirstTextCell, TypeEvidence};
 pub use glance::{Classes, Glance};
 pub use kind::{Kinds, is_marker, loss_as_number, trim_spaces};
 pub use lookup::{Lookup, unknown_column};

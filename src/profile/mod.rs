@@ -14,7 +14,7 @@ use crate::{
     error::Result,
     infer::{ColumnType, Kinds},
     runtime::{Host, Resources, Workers},
-    tsv::{Pick, Scan, Table},
+    tsv::{Projection, Scan, Table},
 };
 
 #[derive(Debug)]
@@ -53,8 +53,8 @@ pub fn profile(
     progress: &dyn Fn(f64),
 ) -> Result<Vec<Profile>> {
     let workers = Arc::new(Workers::new(resources.threads));
-    let picks = [table.all_columns(), vec![Pick::Line]].concat();
-    let mut scan = Scan::new(table, &picks, resources, workers.clone());
+    let projections = [table.all_columns(), vec![Projection::Line]].concat();
+    let mut scan = Scan::new(table, &projections, resources, workers.clone());
     // Columns are dealt out in turn, as text columns, which take the time, tend to stand together.
     let hand_count = workers.window().min(table.columns.len());
     let mut hands: Vec<Vec<(usize, Census)>> = (0..hand_count).map(|_| Vec::new()).collect();

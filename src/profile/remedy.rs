@@ -1,7 +1,7 @@
 //! Options that could give a text column another type. One is suggested only if every cell bears it out.
 
 use crate::{
-    infer::{Ballot, Builder, Cells, ColumnType, Kinds, NumberFormat},
+    infer::{Builder, Cells, ColumnType, Kinds, NumberFormat, TypeEvidence},
     wording::literal,
 };
 
@@ -33,7 +33,7 @@ impl Remedy {
     /// Whether it holds the `odd` cells, which are no numbers in the `current` format, and the `numbers`, which are.
     pub fn holds(self, odd: Cells<'_>, numbers: Cells<'_>, current: NumberFormat) -> bool {
         let holds = |cells: Cells<'_>| match self {
-            Self::Format(format) => Ballot::cast(Kinds::NUMBER, cells, format).kinds == Kinds::NUMBER,
+            Self::Format(format) => TypeEvidence::observe(Kinds::NUMBER, cells, format).kinds == Kinds::NUMBER,
             Self::Pin(pin) => Builder::new(pin, current, cells.spans.len()).append(cells, false).is_ok(),
         };
         let keeps_numbers = match self {

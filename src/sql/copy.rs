@@ -19,10 +19,10 @@ use duckdb_neo::{
 };
 
 use super::{
-    arrival::QueryColumn,
     from_vectors::Importer,
     host::DuckHost,
     options::{Options, TYPING, WRITING},
+    query_column::QueryColumn,
     session,
 };
 use crate::{
@@ -175,12 +175,12 @@ fn bind(context: &Context, info: &CopyToBindInfo) -> Result<Bound> {
     let query_column =
         |position: usize| QueryColumn { context, position, name: &names[position], logical_type: &types[position] };
     let arrival = |at| query_column(at).arrival(rules.of(at).pin, typing.infer);
-    let (arrivals, mut wanted): (Vec<_>, Vec<_>) = (0..names.len()).map(arrival).collect::<Result<_>>()?;
+    let (input_kinds, mut wanted): (Vec<_>, Vec<_>) = (0..names.len()).map(arrival).collect::<Result<_>>()?;
     let has_csv_copy = writing.csv_copy.is_some();
     for at in (0..names.len()).filter(|_| has_csv_copy) {
         wanted.push(query_column(at).as_text()?);
     }
-    let plan = Arc::new(Plan::new(names, arrivals, typing, writing)?);
+    let plan = Arc::new(Plan::new(names, input_kinds, typing, writing)?);
     session::log_notes(context, &plan.notes)?;
     Ok(Bound {
         plan,

@@ -35,7 +35,7 @@ const MAX_TEXT_BYTES: usize = 32 * MIB;
 const MAX_CELL_BYTES: usize = 256 * MIB;
 
 /// One column of the batches.
-pub struct Wanted {
+pub struct ImportColumn {
     /// The vector that it comes from.
     pub source: usize,
     pub source_type: LogicalType,
@@ -46,15 +46,16 @@ pub struct Wanted {
 }
 
 pub struct Importer {
-    columns: Vec<Wanted>,
+    columns: Vec<ImportColumn>,
     needs_cast: Vec<bool>,
     schema: SchemaRef,
 }
 
 impl Importer {
-    pub fn new(columns: Vec<Wanted>) -> Self {
+    pub fn new(columns: Vec<ImportColumn>) -> Self {
         let schema = Arc::new(Schema::new(columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>()));
-        let needs_cast = |column: &Wanted| !is_direct(column.field.data_type()) || column.source_type != column.cast_to;
+        let needs_cast =
+            |column: &ImportColumn| !is_direct(column.field.data_type()) || column.source_type != column.cast_to;
         Self { needs_cast: columns.iter().map(needs_cast).collect(), columns, schema }
     }
 
@@ -76,7 +77,7 @@ impl Importer {
         let mut first = 0;
         while first < rows {
             let fitting =
-                |end: usize, (source, column): (&Source<'_>, &Wanted)| source.end_of_batch(column, first..end);
+                |end: usize, (source, column): (&Source<'_>, &ImportColumn)| source.end_of_batch(column, first..end);
             let end = sources.iter().zip(&self.columns).try_fold(rows, fitting)?;
             let arrays = sources.iter().zip(&self.columns).map(|(source, column)| source.array(column, first..end));
             take(RecordBatch::try_new(self.schema.clone(), arrays.collect()).map_err(Error::from)?)?;
@@ -100,7 +101,7 @@ fn vector_of(chunk: &DataChunkRef<'_>, column: usize) -> Result<ffi::duckdb_v2_v
 fn cast<'a>(
     context: &'a Context,
     vector: ffi::duckdb_v2_vector_handle,
-    column: &Wanted,
+    column: &ImportColumn,
     rows: usize,
 ) -> Result<Source<'a>> {
     let chunk = DataChunk::create(context, slice::from_ref(&column.cast_to), true)?;
@@ -166,7 +167,7 @@ impl<'a> Source<'a> {
     }
 
     /// The row before which a batch that starts with `rows` should end.
-    fn end_of_batch(&self, column: &Wanted, rows: Range<usize>) -> Result<usize> {
+    fn end_of_batch(&self, column: &ImportColumn, rows: Range<usize>) -> Result<usize> {
         let (Self::Direct(view, _), DataType::Utf8) = (self, column.field.data_type()) else { return Ok(rows.end) };
         let strings = values::<DuckString>(view, rows.clone());
         // The length of a NULL means nothing, so this sum may be too high, but it is quick.
@@ -188,7 +189,7 @@ impl<'a> Source<'a> {
         Ok(rows.end)
     }
 
-    fn array(&self, column: &Wanted, rows: Range<usize>) -> ArrayRef {
+    fn array(&self, column: &ImportColumn, rows: Range<usize>) -> ArrayRef {
         let view = match self {
             Self::Exported(array) => return array.slice(rows.start, rows.len()),
             Self::Direct(view, _) => view,

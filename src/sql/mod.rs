@@ -6,14 +6,14 @@ pub mod copy;
 pub mod profile;
 pub mod read;
 
-mod arrival;
-mod carried;
 mod from_vectors;
 mod host;
 mod options;
+mod parquet_types;
+mod query_column;
 mod report;
+mod scan_ranges;
 mod session;
-mod shares;
 mod to_vectors;
 
 use duckdb_neo::error::{DuckDBError, Error as DuckError};

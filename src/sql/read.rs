@@ -25,16 +25,15 @@ use duckdb_neo::{
 use super::{
     host::DuckHost,
     options::{Parameters, READING, TYPING},
-    session,
-    shares::Shares,
-    to_vectors,
+    scan_ranges::ScanRanges,
+    session, to_vectors,
 };
 use crate::{
     error::{self, catch_panic},
     infer::ColumnType,
     runtime::{Host, MIB, Queue, Resources, Workers, batch_bytes},
     sort::{self, Sorted, Sorter},
-    tsv::{Pick, Scan, Stretch, Table},
+    tsv::{Projection, RowRange, Scan, Table},
 };
 
 pub const PARAMETERS: Parameters = Parameters { positional: &["path"], named: &[READING, TYPING] };
@@ -73,11 +72,11 @@ struct Bound {
 struct Shared {
     resources: Resources,
     /// The columns that the query wants, then any others that the sort needs.
-    picks: Vec<Pick>,
-    /// As places in `picks`.
+    projections: Vec<Projection>,
+    /// As places in `projections`.
     sort_key: Vec<usize>,
     chunk_rows: usize,
-    stretches: Vec<Stretch>,
+    row_ranges: Vec<RowRange>,
     claimed: AtomicUsize,
     /// DuckDB's threads that are scanning. Ours make up the number.
     scanning: AtomicUsize,
@@ -130,16 +129,17 @@ impl TableFunctionCallbacks for Read {
             };
             let sort_key: Vec<usize> = bound.sort_key.iter().map(place_of).collect();
             let resources = session::resources(context)?;
-            let shares = Shares::new(bound.table.rows(), bound.table.text_bytes(), resources.threads);
-            let stretches = bound.table.stretches(|n| if sort_key.is_empty() { shares.rows_of(n) } else { usize::MAX });
-            let threads = stretches.len();
-            let picks: Vec<Pick> = columns.into_iter().map(Pick::Column).collect();
+            let shares = ScanRanges::new(bound.table.rows(), bound.table.text_bytes(), resources.threads);
+            let row_ranges =
+                bound.table.row_ranges(|n| if sort_key.is_empty() { shares.rows_of(n) } else { usize::MAX });
+            let threads = row_ranges.len();
+            let projections: Vec<Projection> = columns.into_iter().map(Projection::Column).collect();
             let shared = Shared {
                 resources,
-                chunk_rows: to_vectors::chunk_rows(bound.table.schema(&picks).fields()),
-                picks,
+                chunk_rows: to_vectors::chunk_rows(bound.table.schema(&projections).fields()),
+                projections,
                 sort_key,
-                stretches,
+                row_ranges,
                 claimed: 0.into(),
                 scanning: 0.into(),
                 rows_given: 0.into(),
@@ -159,7 +159,7 @@ impl TableFunctionCallbacks for Read {
             Ok(shared.map(|shared| {
                 shared.scanning.fetch_add(1, Relaxed);
                 let workers = Arc::new(Workers::new(shared.resources.threads));
-                let scan = Scan::new(&bound.table, &shared.picks, &shared.resources, workers.clone());
+                let scan = Scan::new(&bound.table, &shared.projections, &shared.resources, workers.clone());
                 Local { scan, workers, sorted: None, stretch: None, rest: None }
             }))
         })
@@ -179,7 +179,7 @@ impl TableFunctionCallbacks for Read {
             let pieces =
                 local.next_chunk(&DuckHost::new(context)?, shared, output.capacity()?.min(shared.chunk_rows))?;
             shared.rows_given.fetch_add(pieces.iter().map(|(_, rows)| rows.len()).sum(), Relaxed);
-            // SAFETY: the rows fit the chunk, and `bind` declared the types of the columns that `picks` start with.
+            // SAFETY: the rows fit the chunk, and `bind` declared the types of the columns that `projections` start with.
             unsafe { to_vectors::fill(&output, &pieces) }
         })
     }
@@ -242,7 +242,7 @@ impl Local {
 
     fn claim(&mut self, host: &dyn Host, shared: &Shared) -> error::Result<bool> {
         let number = shared.claimed.fetch_add(1, Relaxed);
-        let Some(stretch) = shared.stretches.get(number) else {
+        let Some(stretch) = shared.row_ranges.get(number) else {
             let _ = shared.scanning.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
             return Ok(false);
         };

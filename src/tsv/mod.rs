@@ -3,29 +3,17 @@
 //! [`Table::survey`] reads everything once, to find the layout, the types and each block's place, rows and hash.
 //! A [`Scan`] then reads the blocks again, checks each against its hash, and parses the columns that are wanted.
 
-mod bgzf;
-mod blocks;
-mod confirm;
-mod decode;
-mod fault;
+mod bytes;
 mod layout;
-mod lines;
-mod masks;
-mod names;
 mod options;
-mod reading;
-mod rows;
 mod scan;
-mod source;
 pub mod split;
 mod survey;
-mod table;
-mod tally;
 
+pub use self::bytes::source::{expand, is_named_compressed};
 pub use options::ReadOptions;
-pub use scan::{Pick, Scan, Stretch};
-pub use source::{expand, is_named_compressed};
-pub use table::{Column, Table};
+pub use scan::{Projection, RowRange, Scan};
+pub use survey::table::{Column, Table};
 
 pub const MAX_COLUMNS: usize = 100_000;
 pub const MAX_ROW_BYTES: usize = 256 << 20;

@@ -5,14 +5,14 @@ use std::{collections::VecDeque, ops::Range, sync::Arc};
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, builder::StringBuilder};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
-use super::{
+use crate::tsv::{
     Table,
-    blocks::hash,
-    decode::{decode, failed_to_read, read_up_to},
-    fault::changed,
-    rows::{Rows, with_rows},
-    source::Reader,
-    table::File,
+    bytes::decode::{decode, failed_to_read, read_up_to},
+    bytes::source::Reader,
+    layout::fault::changed,
+    layout::rows::{Rows, with_rows},
+    split::blocks::hash,
+    survey::table::File,
 };
 use crate::{
     error::{Error, Result},
@@ -28,7 +28,7 @@ const MAX_BATCH_CELLS: usize = 8 << 20;
 
 /// A column of the batches.
 #[derive(Clone, Copy, Debug)]
-pub enum Pick {
+pub enum Projection {
     Column(usize),
     /// The line on which the row starts.
     Line,
@@ -44,19 +44,19 @@ struct Place {
 
 /// Rows that can be scanned without the others.
 #[derive(Clone, Debug)]
-pub struct Stretch(Range<Place>);
+pub struct RowRange(Range<Place>);
 
 impl Table {
-    pub fn whole(&self) -> Stretch {
+    pub fn whole(&self) -> RowRange {
         self.of_files(0..self.files.len())
     }
 
-    pub fn of_files(&self, files: Range<usize>) -> Stretch {
-        Stretch(Place { file: files.start, ..Place::default() }..Place { file: files.end, ..Place::default() })
+    pub fn of_files(&self, files: Range<usize>) -> RowRange {
+        RowRange(Place { file: files.start, ..Place::default() }..Place { file: files.end, ..Place::default() })
     }
 
-    /// The table in stretches, the nth of exactly `rows_of(n)` rows, but where a file can only be read from its start.
-    pub fn stretches(&self, rows_of: impl Fn(usize) -> usize) -> Vec<Stretch> {
+    /// The table in row ranges, the nth of exactly `rows_of(n)` rows, but where a file can only be read from its start.
+    pub fn row_ranges(&self, rows_of: impl Fn(usize) -> usize) -> Vec<RowRange> {
         let mut cuts = vec![Place::default()];
         let mut since_cut = 0;
         for (file, content) in self.files.iter().enumerate() {
@@ -74,19 +74,19 @@ impl Table {
             }
         }
         cuts.push(self.whole().0.end);
-        cuts.windows(2).map(|pair| Stretch(pair[0]..pair[1])).collect()
+        cuts.windows(2).map(|pair| RowRange(pair[0]..pair[1])).collect()
     }
 
-    pub fn all_columns(&self) -> Vec<Pick> {
-        (0..self.columns.len()).map(Pick::Column).collect()
+    pub fn all_columns(&self) -> Vec<Projection> {
+        (0..self.columns.len()).map(Projection::Column).collect()
     }
 
-    pub fn schema(&self, picks: &[Pick]) -> SchemaRef {
-        let field = |pick: &Pick| match *pick {
-            Pick::Column(at) => Field::new(&self.columns[at].name, self.columns[at].column_type.arrow(), true),
-            Pick::Line => Field::new("line", DataType::Int64, false),
+    pub fn schema(&self, projections: &[Projection]) -> SchemaRef {
+        let field = |pick: &Projection| match *pick {
+            Projection::Column(at) => Field::new(&self.columns[at].name, self.columns[at].column_type.arrow(), true),
+            Projection::Line => Field::new("line", DataType::Int64, false),
         };
-        Arc::new(Schema::new(picks.iter().map(field).collect::<Vec<_>>()))
+        Arc::new(Schema::new(projections.iter().map(field).collect::<Vec<_>>()))
     }
 }
 
@@ -113,9 +113,13 @@ struct Piece {
 }
 
 impl Scan {
-    pub fn new(table: &Arc<Table>, picks: &[Pick], resources: &Resources, workers: Arc<Workers>) -> Self {
+    pub fn new(table: &Arc<Table>, projections: &[Projection], resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            parser: Arc::new(Parser { table: table.clone(), picks: picks.to_vec(), schema: table.schema(picks) }),
+            parser: Arc::new(Parser {
+                table: table.clone(),
+                projections: projections.to_vec(),
+                schema: table.schema(projections),
+            }),
             workers,
             batch_text: 4 * resources.block_bytes,
             max_text_ahead: (resources.memory / 32).min(6 * MIB * resources.threads),
@@ -127,7 +131,7 @@ impl Scan {
     }
 
     /// Scans `stretch` in place of what was left.
-    pub fn seek(&mut self, stretch: &Stretch) {
+    pub fn seek(&mut self, stretch: &RowRange) {
         (self.left, self.reader, self.unfinished) = (stretch.0.clone(), None, None);
         self.parsing.clear();
     }
@@ -158,9 +162,9 @@ impl Scan {
 
     fn read_batch(&mut self, host: &dyn Host, may_share: bool) -> Result<Vec<Piece>> {
         let parser = self.parser.clone();
-        let max_rows = MAX_BATCH_CELLS / parser.picks.len().max(1);
+        let max_rows = MAX_BATCH_CELLS / parser.projections.len().max(1);
         // With few columns to show for it, a large batch would only push its text out of the cache.
-        let wanted_rows = WANTED_ROWS.min(parser.picks.len() * 16);
+        let wanted_rows = WANTED_ROWS.min(parser.projections.len() * 16);
         let (mut pieces, mut rows, mut bytes) = (Vec::new(), 0, 0);
         while !self.left.is_empty()
             && rows < max_rows
@@ -215,7 +219,7 @@ impl Scan {
 
 struct Parser {
     table: Arc<Table>,
-    picks: Vec<Pick>,
+    projections: Vec<Projection>,
     schema: SchemaRef,
 }
 
@@ -229,12 +233,14 @@ impl Parser {
     fn parse(&self, pieces: Vec<Piece>) -> Result<RecordBatch> {
         let Table { columns, options, files, .. } = &*self.table;
         let total = pieces.iter().map(|piece| piece.rows).sum();
-        let output = |pick: &Pick| match *pick {
-            Pick::Column(at) if self.table.is_filename(at) => Output::Filename(StringBuilder::new()),
-            Pick::Column(at) => Output::Cells(at, Builder::new(columns[at].column_type, options.typing.format, total)),
-            Pick::Line => Output::Line(Vec::with_capacity(total)),
+        let output = |pick: &Projection| match *pick {
+            Projection::Column(at) if self.table.is_filename(at) => Output::Filename(StringBuilder::new()),
+            Projection::Column(at) => {
+                Output::Cells(at, Builder::new(columns[at].column_type, options.typing.format, total))
+            }
+            Projection::Line => Output::Line(Vec::with_capacity(total)),
         };
-        let mut outputs: Vec<Output> = self.picks.iter().map(output).collect();
+        let mut outputs: Vec<Output> = self.projections.iter().map(output).collect();
         for Piece { from, rows: count, text } in pieces {
             let file = &files[from.file];
             let block = &file.blocks[from.block];

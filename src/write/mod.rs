@@ -17,7 +17,7 @@ use arrow_array::RecordBatch;
 use self::{csv::CsvCopy, file::ParquetFile, groups::Groups, target::Target};
 pub use self::{
     options::{Codec, WriteOptions},
-    plan::{Arrival, Plan},
+    plan::{InputKind, Plan},
     target::Finished,
     typer::Typer,
 };

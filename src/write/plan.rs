@@ -26,7 +26,7 @@ const DEFAULT_BLOB: [&str; 3] = ["markdown", "body", "html"];
 
 /// How a column comes to the writer.
 #[derive(Clone, Debug)]
-pub enum Arrival {
+pub enum InputKind {
     /// With the type that it keeps.
     Typed(Field),
     /// As text, for the rule or a pin to type.
@@ -44,7 +44,7 @@ pub type Settled = [Option<DataType>];
 pub struct Plan {
     pub names: Vec<String>,
     pub notes: Vec<Note>,
-    pub(super) arrivals: Vec<Arrival>,
+    pub(super) input_kinds: Vec<InputKind>,
     pub(super) typing: Typing,
     pub(super) rules: Rules,
     pub(super) options: WriteOptions,
@@ -53,29 +53,29 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// With `csv_copy`, each batch must bring its columns twice: as `arrivals` says, then as the copy should show them.
-    pub fn new(names: Vec<String>, arrivals: Vec<Arrival>, typing: Typing, options: WriteOptions) -> Result<Self> {
+    /// With `csv_copy`, each batch must bring its columns twice: as `input_kinds` says, then as the copy should show them.
+    pub fn new(names: Vec<String>, input_kinds: Vec<InputKind>, typing: Typing, options: WriteOptions) -> Result<Self> {
         let rules = typing.rules(&names);
         rules.check(&names)?;
         let (sort_key, notes) = sort::resolve_key(&options.sort_key, &names);
         let is_nested =
-            |key: &&usize| matches!(&arrivals[**key], Arrival::Typed(field) if field.data_type().is_nested());
+            |key: &&usize| matches!(&input_kinds[**key], InputKind::Typed(field) if field.data_type().is_nested());
         if let Some(&key) = sort_key.iter().find(is_nested) {
             return Err(Error::Invalid(format!("sort_key cannot be the nested column {}", shown(&names[key]))));
         }
         let styles = styles(&names, &options)?;
-        Ok(Self { names, notes, arrivals, typing, rules, options, sort_key, styles })
+        Ok(Self { names, notes, input_kinds, typing, rules, options, sort_key, styles })
     }
 
     pub(super) fn field(&self, column: usize, data_type: &DataType) -> Field {
-        match &self.arrivals[column] {
-            Arrival::Typed(field) => field.clone(),
+        match &self.input_kinds[column] {
+            InputKind::Typed(field) => field.clone(),
             _ => Field::new(&self.names[column], data_type.clone(), true),
         }
     }
 
     pub(super) fn format(&self, column: usize) -> NumberFormat {
-        if matches!(self.arrivals[column], Arrival::Text) { self.typing.format } else { NumberFormat::default() }
+        if matches!(self.input_kinds[column], InputKind::Text) { self.typing.format } else { NumberFormat::default() }
     }
 
     /// Gives `array` the type that the rule has chosen for it, unless it has that already.

@@ -6,12 +6,12 @@ use arrow_array::{ArrayRef, RecordBatch, cast::AsArray, types::Int64Type};
 use arrow_schema::DataType;
 
 use super::{
-    plan::{Arrival, Plan, Settled, with_cells, with_columns},
+    plan::{InputKind, Plan, Settled, with_cells, with_columns},
     values::{rendered, without_empty, without_markers},
 };
 use crate::{
     error::{Error, Result},
-    infer::{Ballot, Blame, ColumnType, Kinds},
+    infer::{ColumnType, FirstTextCell, Kinds, TypeEvidence},
     runtime::lock,
     wording::{Note, literal, shown},
 };
@@ -22,23 +22,23 @@ pub struct Typer {
 }
 
 struct State {
-    ballots: Vec<Ballot>,
+    ballots: Vec<TypeEvidence>,
     settled: Arc<Settled>,
     rows: u64,
 }
 
 impl Typer {
     pub fn new(plan: Arc<Plan>) -> Self {
-        let start = |(column, arrival): (usize, &Arrival)| match (arrival, plan.rules.of(column).pin) {
-            (Arrival::Typed(field), _) => (Kinds::TEXT, Some(field.data_type().clone())),
+        let start = |(column, arrival): (usize, &InputKind)| match (arrival, plan.rules.of(column).pin) {
+            (InputKind::Typed(field), _) => (Kinds::TEXT, Some(field.data_type().clone())),
             (_, Some(pin)) => (Kinds::TEXT, Some(pin.arrow())),
             _ if !plan.typing.infer => (Kinds::TEXT, Some(DataType::Utf8)),
-            (Arrival::Text, _) => (Kinds::NONE, None),
-            (Arrival::Rendered(kinds), _) => (*kinds, None),
-            (Arrival::Integers, _) => (Kinds::WHOLE, None),
+            (InputKind::Text, _) => (Kinds::NONE, None),
+            (InputKind::Rendered(kinds), _) => (*kinds, None),
+            (InputKind::Integers, _) => (Kinds::WHOLE, None),
         };
-        let (kinds, settled): (Vec<_>, Vec<_>) = plan.arrivals.iter().enumerate().map(start).unzip();
-        let ballots = kinds.into_iter().map(|kinds| Ballot { kinds, blame: None }).collect();
+        let (kinds, settled): (Vec<_>, Vec<_>) = plan.input_kinds.iter().enumerate().map(start).unzip();
+        let ballots = kinds.into_iter().map(|kinds| TypeEvidence { kinds, first_text: None }).collect();
         Self { plan, state: Mutex::new(State { ballots, settled: settled.into(), rows: 0 }) }
     }
 
@@ -53,7 +53,7 @@ impl Typer {
     /// Settles every type, because a file must now be finished.
     pub(super) fn close(&self) {
         let mut state = lock(&self.state);
-        let final_type = |(settled, ballot): (&Option<DataType>, &Ballot)| {
+        let final_type = |(settled, ballot): (&Option<DataType>, &TypeEvidence)| {
             settled.clone().or_else(|| Some(ballot.kinds.column_type().arrow()))
         };
         state.settled = state.settled.iter().zip(&state.ballots).map(final_type).collect();
@@ -61,8 +61,8 @@ impl Typer {
 
     /// The cells that turned a column of numbers into text, each given once.
     pub fn take_notes(&self) -> Vec<Note> {
-        let note = |(column, ballot): (usize, &mut Ballot)| {
-            let blame = ballot.blame.take().filter(|blame| blame.is_surprising)?;
+        let note = |(column, ballot): (usize, &mut TypeEvidence)| {
+            let blame = ballot.first_text.take().filter(|blame| blame.is_surprising)?;
             let text =
                 format!("row {}: {} makes column {} text", blame.place, blame.cell, shown(&self.plan.names[column]));
             Some(Note::on_column(column, text))
@@ -80,29 +80,29 @@ impl Typer {
         };
         let mut columns = batch.columns().to_vec();
         let mut changes = Vec::new();
-        for (column, (arrival, &before)) in self.plan.arrivals.iter().zip(&known).enumerate() {
+        for (column, (arrival, &before)) in self.plan.input_kinds.iter().zip(&known).enumerate() {
             columns[column] = without_markers(&columns[column], self.plan.rules.of(column))?;
             let mut ballot = match arrival {
-                Arrival::Typed(_) => continue,
-                Arrival::Integers => vote_integers(&columns[column], before),
-                Arrival::Text | Arrival::Rendered(_) => {
+                InputKind::Typed(_) => continue,
+                InputKind::Integers => vote_integers(&columns[column], before),
+                InputKind::Text | InputKind::Rendered(_) => {
                     self.admit_text(column, &mut columns[column], before, first_row)?
                 }
             };
-            ballot.blame.iter_mut().for_each(|blame| blame.place += first_row);
+            ballot.first_text.iter_mut().for_each(|blame| blame.place += first_row);
             changes.extend((ballot.kinds != before).then_some((column, ballot)));
         }
         self.record(changes)?;
         with_columns(&batch, columns)
     }
 
-    fn admit_text(&self, column: usize, array: &mut ArrayRef, before: Kinds, first_row: u64) -> Result<Ballot> {
+    fn admit_text(&self, column: usize, array: &mut ArrayRef, before: Kinds, first_row: u64) -> Result<TypeEvidence> {
         let (typing, rule) = (&self.plan.typing, self.plan.rules.of(column));
         let text = rendered(array.clone())?;
         let text = if typing.normalize_empty { without_empty(text.as_string()) } else { text.as_string().clone() };
         let ballot = match before {
-            Kinds::TEXT => Ballot { kinds: before, blame: None },
-            _ => with_cells(&text, |cells| Ballot::cast(before, cells, self.plan.format(column))),
+            Kinds::TEXT => TypeEvidence { kinds: before, first_text: None },
+            _ => with_cells(&text, |cells| TypeEvidence::observe(before, cells, self.plan.format(column))),
         };
         *array = match rule.pin {
             None | Some(ColumnType::Varchar) => Arc::new(text),
@@ -118,7 +118,7 @@ impl Typer {
         Ok(ballot)
     }
 
-    fn record(&self, changes: Vec<(usize, Ballot)>) -> Result<()> {
+    fn record(&self, changes: Vec<(usize, TypeEvidence)>) -> Result<()> {
         let mut state = lock(&self.state);
         for (column, ballot) in changes {
             let was = state.ballots[column].kinds;
@@ -148,15 +148,15 @@ impl Typer {
     }
 }
 
-fn vote_integers(array: &ArrayRef, before: Kinds) -> Ballot {
+fn vote_integers(array: &ArrayRef, before: Kinds) -> TypeEvidence {
     let integers = array.as_primitive::<Int64Type>();
     let mut kinds = before;
     for (row, value) in integers.iter().enumerate().filter_map(|(row, value)| Some((row, value?))) {
         kinds |= Kinds::of_integer(value);
         if kinds == Kinds::TEXT {
-            let blame = Blame { place: row as u64, cell: value.to_string(), is_surprising: true };
-            return Ballot { kinds, blame: Some(Box::new(blame)) };
+            let blame = FirstTextCell { place: row as u64, cell: value.to_string(), is_surprising: true };
+            return TypeEvidence { kinds, first_text: Some(Box::new(blame)) };
         }
     }
-    Ballot { kinds, blame: None }
+    TypeEvidence { kinds, first_text: None }
 }

@@ -10,7 +10,7 @@ use parquet::{
     arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder, statistics::StatisticsConverter},
     file::metadata::PageIndexPolicy,
 };
-use tsv_strict::write::{Arrival, Codec, WriteOptions};
+use tsv_strict::write::{Codec, InputKind, WriteOptions};
 
 use crate::{
     harness::{MemoryHost, values_of},
@@ -71,7 +71,7 @@ fn check(seed: u64, rows: usize) -> Vec<String> {
         bloom_filter: ours,
         ..WriteOptions::default()
     };
-    let columns = vec![(Arrival::Typed(Field::new("c0", array.data_type().clone(), true)), array.clone())];
+    let columns = vec![(InputKind::Typed(Field::new("c0", array.data_type().clone(), true)), array.clone())];
     let copy = Copy { columns, options: Options::default(), write, batch_rows: rng.usize(1 + rows / 9..=rows) };
     copy.run(&host, "out", &host.resources(1, 1 << 30, 1)).unwrap();
 

@@ -7,7 +7,7 @@ use tsv_strict::{
     error::{Error, Result},
     profile::profile,
     runtime::Resources,
-    write::{Arrival, Codec, WriteOptions},
+    write::{Codec, InputKind, WriteOptions},
 };
 
 use crate::{
@@ -131,7 +131,7 @@ fn a_failed_upload_leaves_no_object() {
 fn a_failed_copy_leaves_the_earlier_file_and_no_other() {
     // Columns of numbers stay open to the end, and so are put aside.
     let column =
-        |cell: fn(u32) -> String| (Arrival::Text, Arc::new(StringArray::from_iter_values((0..30).map(cell))) as _);
+        |cell: fn(u32) -> String| (InputKind::Text, Arc::new(StringArray::from_iter_values((0..30).map(cell))) as _);
     let columns = vec![column(|row| (row * 7 % 10).to_string()), column(|row| format!("name {row}"))];
     for sort_key in ["c0", "no such key"] {
         let copy = Copy {
@@ -152,7 +152,7 @@ fn a_write_that_fails_among_the_row_groups_is_reported() {
     let cells = StringArray::from_iter_values((0..6).map(|row| format!("{row}{}", "x".repeat(100_000))));
     let write = WriteOptions { row_group_size: Some(1), ..write_options("no such key") };
     let copy =
-        Copy { columns: vec![(Arrival::Text, Arc::new(cells))], options: Options::default(), write, batch_rows: 1 };
+        Copy { columns: vec![(InputKind::Text, Arc::new(cells))], options: Options::default(), write, batch_rows: 1 };
     sweep(&[("out", b"earlier")], &[], &WRITES, &|host, resources| {
         host.move_at_most(usize::MAX);
         copy.run(host, "out", resources)

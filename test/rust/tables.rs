@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{Int64Array, StringArray};
 use fastrand::Rng;
-use tsv_strict::write::{Arrival, Codec, WriteOptions};
+use tsv_strict::write::{Codec, InputKind, WriteOptions};
 
 use crate::{
     check::layout::check_with,
@@ -44,8 +44,8 @@ fn the_reader_and_the_twin_give_back_the_cells_that_were_written() {
         assert_eq!(twin::read(text.as_bytes(), &options).as_ref(), Ok(&columns), "seed {seed}");
         let table = survey(&host, path, &options, &resources).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let rows = pick(&mut rng, &[1, 10, usize::MAX]);
-        let stretches = table.stretches(|_| rows);
-        assert_eq!(scan(&host, &table, &stretches, &resources).unwrap(), columns, "seed {seed}");
+        let row_ranges = table.row_ranges(|_| rows);
+        assert_eq!(scan(&host, &table, &row_ranges, &resources).unwrap(), columns, "seed {seed}");
         assert_eq!(table.rows(), columns[0].values.len(), "seed {seed}");
     }
 }
@@ -128,11 +128,11 @@ fn the_writer_types_text_and_integers_as_the_twin_does() {
                 let bits = pick(&mut rng, &[32, 33, 54, 55, 64]);
                 let integers: Vec<_> = (0..rows).map(|row| (row % 9 < 8).then(|| rng.i64(..) >> (64 - bits))).collect();
                 cells = integers.iter().map(|integer| integer.map(|integer| integer.to_string())).collect();
-                columns.push((Arrival::Integers, Arc::new(Int64Array::from(integers)) as _));
+                columns.push((InputKind::Integers, Arc::new(Int64Array::from(integers)) as _));
             } else {
                 cells =
                     random::cells(&mut rng, rows).into_iter().map(|cell| (rng.u8(..9) > 0).then_some(cell)).collect();
-                columns.push((Arrival::Text, Arc::new(StringArray::from(cells.clone())) as _));
+                columns.push((InputKind::Text, Arc::new(StringArray::from(cells.clone())) as _));
             }
             wanted.push(twin::column(name.into(), &cells, &options));
         }
@@ -159,7 +159,7 @@ fn a_table_in_many_files_reads_as_it_does_in_one() {
 
         let table = survey(&host, "*.tsv", &options, &resources).unwrap();
         let fewest = rng.usize(1..30);
-        let found = scan(&host, &table, &table.stretches(|number| fewest + number % 3), &resources).unwrap();
+        let found = scan(&host, &table, &table.row_ranges(|number| fewest + number % 3), &resources).unwrap();
 
         assert_eq!(Ok(found), twin::read(format!("a\tb\n{}", rows.concat()).as_bytes(), &options), "seed {seed}");
     }

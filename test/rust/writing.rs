@@ -9,7 +9,7 @@ use tsv_strict::{
     convert::Conversion,
     error::Result,
     runtime::{Resources, Workers},
-    write::{Arrival, Plan, Typer, WriteOptions, Writer},
+    write::{InputKind, Plan, Typer, WriteOptions, Writer},
 };
 
 use crate::{
@@ -23,7 +23,7 @@ pub fn conversion(input: &str, target: &str, options: &Options, write: WriteOpti
 
 /// A `COPY` of one column for each arrival, named `c0`, `c1` and so on.
 pub struct Copy {
-    pub columns: Vec<(Arrival, ArrayRef)>,
+    pub columns: Vec<(InputKind, ArrayRef)>,
     pub options: Options,
     pub write: WriteOptions,
     pub batch_rows: usize,
@@ -31,12 +31,12 @@ pub struct Copy {
 
 impl Copy {
     pub fn run(&self, host: &MemoryHost, target: &str, resources: &Resources) -> Result<()> {
-        let (arrivals, arrays): (Vec<_>, Vec<_>) = self.columns.iter().cloned().unzip();
+        let (input_kinds, arrays): (Vec<_>, Vec<_>) = self.columns.iter().cloned().unzip();
         let names: Vec<String> = (0..arrays.len()).map(|column| format!("c{column}")).collect();
         let table = RecordBatch::try_from_iter_with_nullable(
             names.iter().zip(arrays).map(|(name, array)| (name, array, true)),
         )?;
-        let plan = Plan::new(names, arrivals, read_options(&self.options).typing, self.write.clone())?;
+        let plan = Plan::new(names, input_kinds, read_options(&self.options).typing, self.write.clone())?;
         let (typer, workers) = (Arc::new(Typer::new(Arc::new(plan))), Arc::new(Workers::new(resources.threads)));
         let mut writer = Writer::create(host, target, typer, resources, workers)?;
         for first in (0..table.num_rows()).step_by(self.batch_rows) {

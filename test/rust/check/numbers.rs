@@ -1,6 +1,6 @@
 //! The typing rule and the number parsers, short cuts included, against the twin's.
 
-use tsv_strict::infer::{Ballot, Builder, Cells, Classes, Glance, Kinds, NumberFormat, Span};
+use tsv_strict::infer::{Builder, Cells, Classes, Glance, Kinds, NumberFormat, Span, TypeEvidence};
 
 use crate::{
     harness::values_of,
@@ -47,7 +47,7 @@ fn check_in(format: NumberFormat, cells: Cells<'_>, plain: &str) {
     let case = format!("{} with {format:?}", cells.text.escape_ascii());
     for (before, earlier) in [(Kinds::NONE, ""), (Kinds::BOOLEAN, "true"), (Kinds::WHOLE, "1"), (Kinds::NUMBER, "0.5")]
     {
-        let found = Ballot::cast(before, cells, format).kinds.column_type();
+        let found = TypeEvidence::observe(before, cells, format).kinds.column_type();
         assert_eq!(found.to_string(), type_of([earlier, plain]), "{case} after {earlier:?}");
     }
     for pin in PINS {

@@ -12,7 +12,7 @@ use tsv_strict::{
     error::Result,
     infer::{Markers, Typing},
     runtime::{Resources, Workers},
-    tsv::{ReadOptions, Scan, Stretch, Table},
+    tsv::{ReadOptions, RowRange, Scan, Table},
 };
 
 use super::MemoryHost;
@@ -41,20 +41,20 @@ pub fn survey(host: &MemoryHost, path: &str, options: &Options, resources: &Reso
 pub fn scan(
     host: &MemoryHost,
     table: &Arc<Table>,
-    stretches: &[Stretch],
+    row_ranges: &[RowRange],
     resources: &Resources,
 ) -> Result<Vec<Column>> {
     table.check_unchanged(host)?;
-    let picks = table.all_columns();
-    let mut scan = Scan::new(table, &picks, resources, Arc::new(Workers::new(resources.threads)));
+    let projections = table.all_columns();
+    let mut scan = Scan::new(table, &projections, resources, Arc::new(Workers::new(resources.threads)));
     let mut batches = Vec::new();
-    for stretch in stretches {
+    for stretch in row_ranges {
         scan.seek(stretch);
         while let Some(batch) = scan.next(host)? {
             batches.push(batch);
         }
     }
-    Ok(columns_of(&table.schema(&picks), &batches))
+    Ok(columns_of(&table.schema(&projections), &batches))
 }
 
 pub fn read(host: &MemoryHost, path: &str, options: &Options, resources: &Resources) -> Result<Vec<Column>> {

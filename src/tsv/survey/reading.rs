@@ -10,22 +10,22 @@ use std::{
 
 use encoding_rs::Encoding;
 
-use super::{
+use crate::tsv::{
     ReadOptions,
-    blocks::{Block, Cutter, hash},
-    decode::{decode, failed_to_read},
-    fault::{Fault, Stop, WidthFix},
-    layout::{self, Layout},
-    lines::{LineKind, Lines, Pause},
-    names,
-    rows::Widths,
-    source::Reader,
+    bytes::decode::{decode, failed_to_read},
+    bytes::source::Reader,
+    layout::fault::{Fault, Stop, WidthFix},
+    layout::lines::{LineKind, Lines, Pause},
+    layout::names,
+    layout::rows::Widths,
+    layout::top::{self as layout, Layout},
+    split::blocks::{Block, Cutter, hash},
     split::{Dialect, Quoting},
-    tally::{Questions, Sightings, Tally, check_text},
+    survey::tally::{Questions, Sightings, Tally, check_text},
 };
 use crate::{
     error::{Error, Result},
-    infer::{Ballot, Kinds},
+    infer::{Kinds, TypeEvidence},
     runtime::Workers,
 };
 
@@ -48,7 +48,7 @@ pub struct Reading {
     pub blocks: Vec<Block>,
     /// With the narrowest row's line.
     pub widths: Widths<u64>,
-    pub ballots: Vec<Ballot>,
+    pub ballots: Vec<TypeEvidence>,
     pub sightings: Sightings,
     /// Whether any of the text had a quote. If not, both readings are the same.
     pub saw_quote: bool,
@@ -215,9 +215,9 @@ impl Reading {
 
     fn add_tally(&mut self, setting: Setting<'_>, text: Arc<Vec<u8>>, tally: Tally) {
         let first_line = self.lines + 1;
-        self.ballots.resize_with(self.ballots.len().max(tally.ballots.len()), Ballot::default);
+        self.ballots.resize_with(self.ballots.len().max(tally.ballots.len()), TypeEvidence::default);
         for (ballot, mut later) in self.ballots.iter_mut().zip(tally.ballots) {
-            later.blame.iter_mut().for_each(|blame| blame.place += first_line);
+            later.first_text.iter_mut().for_each(|blame| blame.place += first_line);
             ballot.merge(later);
         }
         let (widths, later) = (&mut self.widths, tally.widths);

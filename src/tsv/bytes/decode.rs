@@ -8,9 +8,9 @@ use std::{
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
-use super::{
-    bgzf::{self, Bgzf},
-    source::{Fingerprint, Reader},
+use crate::tsv::{
+    bytes::bgzf::{self, Bgzf},
+    bytes::source::{Fingerprint, Reader},
 };
 use crate::{
     error::{Error, Result},

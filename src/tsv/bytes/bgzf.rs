@@ -8,8 +8,8 @@ use std::{
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::{decode::read_up_to, source::Reader};
 use crate::runtime::{Task, Workers};
+use crate::tsv::{bytes::decode::read_up_to, bytes::source::Reader};
 
 pub const HEADER_BYTES: usize = 18;
 const MEMBERS_A_TASK: usize = 8;

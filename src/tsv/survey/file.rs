@@ -1,18 +1,18 @@
 //! Settles what only the whole of a file can show: whether it is quoted, and whether it is tab-separated at all.
 
-use super::{
+use crate::tsv::{
     ReadOptions,
-    blocks::Block,
-    fault::{Fault, Stop},
-    layout::Layout,
-    reading::{Reading, Setting},
-    rows::is_quoted,
-    source::Reader,
+    bytes::source::Reader,
+    layout::fault::{Fault, Stop},
+    layout::rows::is_quoted,
+    layout::top::Layout,
     split::Quoting,
+    split::blocks::Block,
+    survey::reading::{Reading, Setting},
 };
 use crate::{
     error::{Error, Result},
-    infer::{Ballot, Typing},
+    infer::{TypeEvidence, Typing},
     wording::{Note, counted},
 };
 
@@ -22,7 +22,7 @@ pub type Opener<'a> = &'a mut dyn FnMut() -> Result<Reader>;
 pub struct Survey {
     pub layout: Layout,
     pub blocks: Vec<Block>,
-    pub ballots: Vec<Ballot>,
+    pub ballots: Vec<TypeEvidence>,
     pub rows: usize,
     pub width: usize,
     /// The fewest cells in a row, and its line.

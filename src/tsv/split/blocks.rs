@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{
+use crate::error::Result;
+use crate::tsv::{
     MAX_ROW_BYTES,
-    decode::{failed_to_read, read_up_to},
-    source::Reader,
+    bytes::decode::{failed_to_read, read_up_to},
+    bytes::source::Reader,
     split::Dialect,
 };
-use crate::error::Result;
 
 /// A row of the largest size and its CRLF.
 const MAX_WINDOW: usize = MAX_ROW_BYTES + 2;

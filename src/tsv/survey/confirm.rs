@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use super::{
-    masks::{Kernel, Tools, dispatch},
-    rows::Rows,
+use crate::infer::{Classes, Glance, Kinds};
+use crate::tsv::{
+    layout::rows::Rows,
+    split::masks::{Kernel, Tools, dispatch},
     split::{Dialect, Walk},
 };
-use crate::infer::{Classes, Glance, Kinds};
 
 /// Confirming takes as long as one vote for this many bytes, and one more for each row.
 const BYTES_PER_VOTE: usize = 8;

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{
-    fault::Stop,
-    rows::{bad_quote, check_indexable, is_empty_cell, unquote_into},
+use crate::infer::trim_spaces;
+use crate::tsv::{
+    layout::fault::Stop,
+    layout::rows::{bad_quote, check_indexable, is_empty_cell, unquote_into},
     split::{Dialect, Index, Quoting},
 };
-use crate::infer::trim_spaces;
 
 /// Why there is no answer yet.
 pub enum Pause {

@@ -7,9 +7,12 @@
 //! The CR of a CRLF counts as a separator too. The last cell then ends in the right place with no trimming, and the
 //! row has an empty phantom cell, which [`Index::rows`] leaves out.
 
+pub(super) mod blocks;
+pub(super) mod masks;
+
 use std::ops::{ControlFlow, Range};
 
-use super::masks::{Chunk, Kernel, Tools, dispatch, prefix_xor};
+use crate::tsv::split::masks::{Chunk, Kernel, Tools, dispatch, prefix_xor};
 
 #[derive(Clone, Debug)]
 pub struct Dialect {

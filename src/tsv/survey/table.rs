@@ -9,20 +9,20 @@ use std::{
 
 use bytes::Bytes;
 
-use super::{
+use crate::tsv::{
     ReadOptions,
-    blocks::Block,
-    decode::{failed_to_read, read_up_to},
-    fault::{Fault, changed},
-    names,
-    reading::Setting,
-    rows::Shape,
-    source::{self, Source},
-    survey::{Survey, survey},
+    bytes::decode::{failed_to_read, read_up_to},
+    bytes::source::{self, Source},
+    layout::fault::{Fault, changed},
+    layout::names,
+    layout::rows::Shape,
+    split::blocks::Block,
+    survey::file::{Survey, survey},
+    survey::reading::Setting,
 };
 use crate::{
     error::{Error, Result},
-    infer::{Ballot, ColumnType, Kinds, Rules, is_marker},
+    infer::{ColumnType, Kinds, Rules, TypeEvidence, is_marker},
     runtime::{Host, MIB, Resources, Task, Workers},
     wording::{Note, counted, shown},
 };
@@ -32,8 +32,8 @@ pub struct Table {
     /// Besides those of each file.
     notes: Vec<Note>,
     pub options: Arc<ReadOptions>,
-    pub(super) files: Vec<File>,
-    pub(super) rules: Rules,
+    pub(in crate::tsv) files: Vec<File>,
+    pub(in crate::tsv) rules: Rules,
     patterns: Vec<String>,
 }
 
@@ -43,7 +43,7 @@ pub struct Column {
     pub is_pinned: bool,
 }
 
-pub(super) struct File {
+pub(in crate::tsv) struct File {
     pub source: Source,
     pub shape: Shape,
     pub blocks: Vec<Block>,
@@ -177,7 +177,7 @@ struct Joined {
     /// The first file that has rows, which shows whether they have names.
     model: Option<usize>,
     width: usize,
-    ballots: Vec<Ballot>,
+    ballots: Vec<TypeEvidence>,
     /// For each column, the file of the cell to blame.
     blamed_files: Vec<usize>,
 }
@@ -194,7 +194,7 @@ impl Joined {
         }
         self.model = self.model.or((survey.rows > 0).then_some(self.files.len()));
         self.width = self.width.max(survey.width);
-        self.ballots.resize_with(self.width, Ballot::default);
+        self.ballots.resize_with(self.width, TypeEvidence::default);
         self.blamed_files.resize(self.width, 0);
         for ((ballot, blamed_file), later) in self.ballots.iter_mut().zip(&mut self.blamed_files).zip(survey.ballots) {
             if ballot.merge(later) {
@@ -282,7 +282,7 @@ impl Joined {
         let describe = |(column, name): (usize, String)| {
             let pin = rules.of(column).pin;
             let ballot = self.ballots.get(column).filter(|_| options.typing.infer && pin.is_none());
-            if let Some(blame) = ballot.and_then(Ballot::surprise) {
+            if let Some(blame) = ballot.and_then(TypeEvidence::surprise) {
                 let (path, cell) = (&self.files[self.blamed_files[column]].source.path, &blame.cell);
                 let text = format!("{path}, line {}: {cell} makes column {} text", blame.place, shown(&name));
                 notes.push(Note::on_column(column, text));

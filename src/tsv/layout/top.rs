@@ -1,10 +1,10 @@
 //! Where the table starts and what its rows should look like, decided from the top of the file.
 
-use super::{
+use crate::tsv::{
     MAX_COLUMNS, MAX_LINES_ABOVE, ReadOptions,
-    fault::{Fault, Stop},
-    lines::{Line, LineKind, Lines, Pause},
-    rows::Shape,
+    layout::fault::{Fault, Stop},
+    layout::lines::{Line, LineKind, Lines, Pause},
+    layout::rows::Shape,
     split::Dialect,
 };
 use crate::{infer::Kinds, wording::shown};

@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
-use super::{
+use crate::tsv::{
     MAX_COLUMNS,
-    fault::{Fault, WidthFix},
+    layout::fault::{Fault, WidthFix},
     split::{Dialect, Index, Quoting, Row},
 };
 use crate::{

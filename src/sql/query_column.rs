@@ -8,12 +8,12 @@ use duckdb_neo::{
 };
 
 use super::{
-    carried::{self, Carried},
-    from_vectors::Wanted,
+    from_vectors::ImportColumn,
+    parquet_types::{self, Carried},
 };
 use crate::{
     infer::{ColumnType, Kinds},
-    write::Arrival,
+    write::InputKind,
 };
 
 pub struct QueryColumn<'a> {
@@ -35,25 +35,25 @@ enum Family {
 }
 
 impl QueryColumn<'_> {
-    pub fn arrival(&self, pin: Option<ColumnType>, infer: bool) -> Result<(Arrival, Wanted)> {
-        let typed = |wanted: Wanted| (Arrival::Typed(wanted.field.clone()), wanted);
+    pub fn arrival(&self, pin: Option<ColumnType>, infer: bool) -> Result<(InputKind, ImportColumn)> {
+        let typed = |wanted: ImportColumn| (InputKind::Typed(wanted.field.clone()), wanted);
         let as_doubles = || self.as_plain::<f64>(DataType::Float64);
         Ok(match (self.family()?, pin) {
-            (Family::Text, _) => (Arrival::Text, self.as_text()?),
+            (Family::Text, _) => (InputKind::Text, self.as_text()?),
             (Family::Float, Some(ColumnType::Double)) => typed(as_doubles()?),
             (Family::Float | Family::Decimal, Some(pin)) if pin.is_number() => {
-                (Arrival::Rendered(Kinds::NONE), self.as_carried()?)
+                (InputKind::Rendered(Kinds::NONE), self.as_carried()?)
             }
-            (_, Some(_)) => (Arrival::Rendered(Kinds::NONE), self.as_text()?),
+            (_, Some(_)) => (InputKind::Rendered(Kinds::NONE), self.as_text()?),
             (Family::Int32, None) if infer => typed(self.as_plain::<i32>(DataType::Int32)?),
-            (Family::Int64, None) if infer => (Arrival::Integers, self.as_plain::<i64>(DataType::Int64)?),
+            (Family::Int64, None) if infer => (InputKind::Integers, self.as_plain::<i64>(DataType::Int64)?),
             // The text of an integer gets from the rule what its value would.
-            (Family::Huge, None) if infer => (Arrival::Rendered(Kinds::WHOLE), self.as_text()?),
+            (Family::Huge, None) if infer => (InputKind::Rendered(Kinds::WHOLE), self.as_text()?),
             (_, None) => typed(self.as_carried()?),
         })
     }
 
-    pub fn as_text(&self) -> Result<Wanted> {
+    pub fn as_text(&self) -> Result<ImportColumn> {
         self.as_plain::<String>(DataType::Utf8)
     }
 
@@ -70,12 +70,12 @@ impl QueryColumn<'_> {
         })
     }
 
-    fn as_plain<T: DuckDBType>(&self, data_type: DataType) -> Result<Wanted> {
+    fn as_plain<T: DuckDBType>(&self, data_type: DataType) -> Result<ImportColumn> {
         Ok(self.wanted(T::logical_type(self.context)?, Field::new(self.name, data_type, true)))
     }
 
-    fn as_carried(&self) -> Result<Wanted> {
-        let Carried { field, export_as } = carried::column(self.name, self.logical_type)?;
+    fn as_carried(&self) -> Result<ImportColumn> {
+        let Carried { field, export_as } = parquet_types::column(self.name, self.logical_type)?;
         // Parsing a type is slow, and most need no cast.
         let is_same = export_as == self.logical_type.to_text()?;
         let cast_to =
@@ -83,7 +83,7 @@ impl QueryColumn<'_> {
         Ok(self.wanted(cast_to, field))
     }
 
-    fn wanted(&self, cast_to: LogicalType, field: Field) -> Wanted {
-        Wanted { source: self.position, source_type: self.logical_type.clone(), cast_to, field }
+    fn wanted(&self, cast_to: LogicalType, field: Field) -> ImportColumn {
+        ImportColumn { source: self.position, source_type: self.logical_type.clone(), cast_to, field }
     }
 }

@@ -3,15 +3,15 @@
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 
-use super::{
-    blocks::hash,
-    confirm::confirm,
-    fault::{Fault, Stop},
-    rows::{Rows, Shape, Widths, check_indexable, has_inner_quote, with_rows},
+use crate::tsv::{
+    layout::fault::{Fault, Stop},
+    layout::rows::{Rows, Shape, Widths, check_indexable, has_inner_quote, with_rows},
+    split::blocks::hash,
     split::{Dialect, Quoting},
+    survey::confirm::confirm,
 };
 use crate::{
-    infer::{Ballot, Builder, ColumnType, Kinds, NumberFormat, Rules, Typing},
+    infer::{Builder, ColumnType, Kinds, NumberFormat, Rules, TypeEvidence, Typing},
     wording::shown,
 };
 
@@ -33,7 +33,7 @@ pub struct Tally {
     pub rows: usize,
     pub lines: u64,
     pub widths: Widths<u64>,
-    pub ballots: Vec<Ballot>,
+    pub ballots: Vec<TypeEvidence>,
     pub sightings: Sightings,
 }
 
@@ -130,10 +130,12 @@ impl Questions {
             let rule = self.rules.of(column);
             let before = known.get(column).copied().unwrap_or_default();
             let votes = before != Kinds::TEXT && (self.all_columns_vote || self.typing.infer && rule.pin.is_none());
-            let mut ballot = Ballot::default();
+            let mut ballot = TypeEvidence::default();
             if votes && confirmed.get(column) != Some(&true) {
-                ballot = Ballot::cast(before, rows.cells(column, rule, false), format);
-                blamed.extend(ballot.blame.as_ref().map(|blame| (rows.position(blame.place as usize, column), column)));
+                ballot = TypeEvidence::observe(before, rows.cells(column, rule, false), format);
+                blamed.extend(
+                    ballot.first_text.as_ref().map(|blame| (rows.position(blame.place as usize, column), column)),
+                );
             }
             tally.ballots.push(ballot);
             if let Some(pin) = rule.pin.filter(|pin| *pin != ColumnType::Varchar) {
@@ -154,7 +156,7 @@ impl Questions {
         for (at, column) in blamed {
             line += self.shape.dialect.count_lines(&rows.text[counted..at]) as u64;
             counted = at;
-            tally.ballots[column].blame.iter_mut().for_each(|blame| blame.place = line);
+            tally.ballots[column].first_text.iter_mut().for_each(|blame| blame.place = line);
         }
     }
 }

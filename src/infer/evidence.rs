@@ -9,14 +9,14 @@ use crate::wording::shown;
 
 /// What the cells so far say about a column.
 #[derive(Clone, Debug, Default)]
-pub struct Ballot {
+pub struct TypeEvidence {
     pub kinds: Kinds,
-    pub blame: Option<Box<Blame>>,
+    pub first_text: Option<Box<FirstTextCell>>,
 }
 
 /// The cell that made a column text.
 #[derive(Clone, Debug)]
-pub struct Blame {
+pub struct FirstTextCell {
     /// Its row among the cells that voted. Callers make it a line or a row of the whole table.
     pub place: u64,
     /// As a message shows it.
@@ -25,34 +25,34 @@ pub struct Blame {
     pub is_surprising: bool,
 }
 
-impl Ballot {
+impl TypeEvidence {
     /// Adds `cells` to the kinds seen before, and stops at the first that makes the column text.
-    pub fn cast(before: Kinds, cells: Cells<'_>, format: NumberFormat) -> Self {
+    pub fn observe(before: Kinds, cells: Cells<'_>, format: NumberFormat) -> Self {
         if before == Kinds::TEXT {
-            return Self { kinds: before, blame: None };
+            return Self { kinds: before, first_text: None };
         }
         if cells.is_sparse() && format == NumberFormat::default() {
             let spans = &cells.filled_spans();
             // Only blame needs the rows, and only once.
             if let (kinds, None) = first_text(before, Cells { spans, ..cells }) {
-                return Self { kinds, blame: None };
+                return Self { kinds, first_text: None };
             }
         }
         format.respelled(cells, |plain| match first_text(before, plain) {
-            (kinds, None) => Self { kinds, blame: None },
+            (kinds, None) => Self { kinds, first_text: None },
             (kinds, Some(row)) => {
                 let is_surprising = kinds.is_typed() || mostly_typed(plain.iter().skip(row + 1));
-                let blame = Blame { place: row as u64, cell: shown(cells.get(row)), is_surprising };
-                Self { kinds: Kinds::TEXT, blame: Some(Box::new(blame)) }
+                let blame = FirstTextCell { place: row as u64, cell: shown(cells.get(row)), is_surprising };
+                Self { kinds: Kinds::TEXT, first_text: Some(Box::new(blame)) }
             }
         })
     }
 
     /// Adds the ballot of later cells, and says whether its blame now stands.
     pub fn merge(&mut self, later: Self) -> bool {
-        let takes_blame = self.kinds != Kinds::TEXT && later.blame.is_some();
+        let takes_blame = self.kinds != Kinds::TEXT && later.first_text.is_some();
         if takes_blame {
-            self.blame = later.blame.map(|mut blame| {
+            self.first_text = later.first_text.map(|mut blame| {
                 blame.is_surprising |= self.kinds.is_typed();
                 blame
             });
@@ -61,8 +61,8 @@ impl Ballot {
         takes_blame
     }
 
-    pub fn surprise(&self) -> Option<&Blame> {
-        self.blame.as_deref().filter(|blame| blame.is_surprising)
+    pub fn surprise(&self) -> Option<&FirstTextCell> {
+        self.first_text.as_deref().filter(|blame| blame.is_surprising)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What can be wrong with a file, and how we say it.
 
-use super::{MAX_COLUMNS, MAX_LINES_ABOVE, MAX_ROW_BYTES};
+use crate::tsv::{MAX_COLUMNS, MAX_LINES_ABOVE, MAX_ROW_BYTES};
 use crate::{error::Error, infer::ColumnType, wording::counted};
 
 /// Why a reading of a file ended early.

@@ -11,12 +11,12 @@ const FEWEST_BYTES: usize = 16 * MIB;
 const VECTOR_ROWS: usize = 2048;
 
 /// Whole row groups, then one equal share for each thread, so that they end together.
-pub struct Shares {
+pub struct ScanRanges {
     groups: usize,
     last_rows: usize,
 }
 
-impl Shares {
+impl ScanRanges {
     pub fn new(rows: usize, text_bytes: usize, threads: usize) -> Self {
         let threads = threads.max(1);
         let groups = (rows / GROUP_ROWS / threads).saturating_sub(1) * threads;
@@ -39,7 +39,7 @@ mod tests {
     use super::*;
 
     fn shares(mut rows: usize, row_bytes: usize, threads: usize) -> Vec<usize> {
-        let shares = Shares::new(rows, rows * row_bytes, threads);
+        let shares = ScanRanges::new(rows, rows * row_bytes, threads);
         let take = |share| {
             let taken = shares.rows_of(share).min(rows);
             rows -= taken;

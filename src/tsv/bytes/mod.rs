@@ -1,0 +1,5 @@
+//! Stored bytes to UTF-8 text: files and pipes, decompression and encodings.
+
+mod bgzf;
+pub mod decode;
+pub mod source;
