@@ -5,6 +5,8 @@ use std::{io, panic::AssertUnwindSafe};
 use arrow_schema::ArrowError;
 use parquet::errors::ParquetError;
 
+use crate::advice::{Message, Notation};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +14,9 @@ pub enum Error {
     /// An option or an input that we refuse. The message has the place and the fix.
     #[error("{0}")]
     Invalid(String),
+    /// The same, where it names an option or suggests one.
+    #[error("{0}")]
+    Advised(Message),
     #[error("{context}: {source}")]
     Io { context: String, source: io::Error },
     #[error("interrupted")]
@@ -25,9 +30,22 @@ impl Error {
         Self::Invalid(message.into())
     }
 
+    pub fn in_notation(&self, notation: Notation) -> String {
+        match self {
+            Self::Advised(message) => notation.message(message),
+            other => other.to_string(),
+        }
+    }
+
     /// For `map_err`: says what was being done to which file.
     pub fn io<'a>(action: &'a str, path: &'a str) -> impl Fn(io::Error) -> Self + 'a {
         move |source| Self::Io { context: format!("cannot {action} {path}"), source }
+    }
+}
+
+impl From<Message> for Error {
+    fn from(message: Message) -> Self {
+        Self::Advised(message)
     }
 }
 

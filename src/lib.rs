@@ -2,14 +2,17 @@
 //!
 //! `docs/architecture.md` has the map. Only `sql` names DuckDB; the rest is public for the tests and fuzzers.
 
+pub mod advice;
 pub mod convert;
 pub mod error;
 pub mod infer;
+pub mod options;
 pub mod profile;
 pub mod runtime;
 pub mod sort;
 mod sql;
 pub mod tsv;
+pub mod value;
 pub mod wording;
 pub mod write;
 

@@ -1,20 +1,22 @@
 //! Pieces of the sentences that users read.
 
+use crate::advice::Message;
+
 /// Something that a rule skipped, renamed or decided, and that a user may want to know.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Note {
     /// `None` for a note on the file as a whole.
     pub column: Option<usize>,
-    pub text: String,
+    pub message: Message,
 }
 
 impl Note {
-    pub fn on_file(text: String) -> Self {
-        Self { column: None, text }
+    pub fn on_file(message: impl Into<Message>) -> Self {
+        Self { column: None, message: message.into() }
     }
 
-    pub fn on_column(column: usize, text: String) -> Self {
-        Self { column: Some(column), text }
+    pub fn on_column(column: usize, message: impl Into<Message>) -> Self {
+        Self { column: Some(column), message: message.into() }
     }
 }
 

@@ -11,6 +11,7 @@ mod kind;
 mod lanes;
 mod lookup;
 mod number_format;
+mod options;
 mod parse;
 mod quick;
 mod typing;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    ColumnType, Lookup, NumberFormat, Span,
+    Builder, Cells, ColumnType, Kinds, Lookup, NumberFormat, Span, TypeEvidence,
     kind::{is_marker, trim_spaces},
     unknown_column,
 };
@@ -39,6 +39,7 @@ impl Default for Typing {
 pub struct Rule {
     pub markers: Vec<String>,
     pub pin: Option<ColumnType>,
+    pub format: NumberFormat,
 }
 
 /// The rule of each column of a table.
@@ -85,6 +86,7 @@ impl Typing {
 
     pub fn rules(&self, names: &[String]) -> Rules {
         let mut rules = Rules::default();
+        rules.usual.format = self.format;
         let per_column = match &self.nullstr {
             Markers::PerColumn(per_column) => per_column.as_slice(),
             Markers::Everywhere(markers) => {
@@ -122,6 +124,26 @@ impl Rules {
 }
 
 impl Rule {
+    pub fn kind_of(&self, cell: &str) -> Kinds {
+        self.format.kind_of(cell)
+    }
+
+    /// Adds `cells` to the kinds seen `before`.
+    pub fn observe(&self, before: Kinds, cells: Cells<'_>) -> TypeEvidence {
+        TypeEvidence::observe(before, cells, self.format)
+    }
+
+    /// `rows` is how many cells will come.
+    pub fn builder(&self, column_type: ColumnType, rows: usize) -> Builder {
+        Builder::new(column_type, self.format, rows)
+    }
+
+    /// The row of the first cell that does not fit the pin.
+    pub fn first_misfit(&self, cells: Cells<'_>) -> Option<usize> {
+        let pin = self.pin.filter(|pin| *pin != ColumnType::Varchar)?;
+        self.builder(pin, cells.spans.len()).append(cells, false).err()
+    }
+
     pub fn is_null(&self, cell: &[u8]) -> bool {
         let trimmed = trim_spaces(cell);
         self.markers.iter().any(|marker| marker.as_bytes() == trimmed || marker.as_bytes() == cell)

@@ -4,11 +4,17 @@ use duckdb_neo::{Error, Result, ToValue, connection::Context, extension::Extensi
 
 use super::{
     host::DuckHost,
-    options::{Options, Parameters, READING, TYPING, WRITING},
+    options::Parameters,
     report::{self, Job},
     session,
 };
-use crate::convert::{Conversion, Summary};
+use crate::{
+    convert::{Conversion, Summary},
+    infer::Typing,
+    options::Options,
+    tsv::ReadOptions,
+    write::WriteOptions,
+};
 
 pub fn register(extension: &Extension) -> Result<()> {
     report::register::<Conversion>(extension)
@@ -18,7 +24,10 @@ impl Job for Conversion {
     const NAME: &str = "tsv_strict_convert";
     const DESCRIPTION: &str = "Converts tab-separated files to Parquet, and gives a summary row for each file written.";
     const EXAMPLE: &str = "FROM tsv_strict_convert('variants.tsv', 'variants.parquet', sort_key := ['chrom', 'pos'])";
-    const PARAMETERS: Parameters = Parameters { positional: &["path", "target"], named: &[READING, TYPING, WRITING] };
+    const PARAMETERS: Parameters = Parameters {
+        positional: &["path", "target"],
+        named: &[ReadOptions::OPTIONS, Typing::OPTIONS, WriteOptions::OPTIONS],
+    };
     const COLUMNS: &[(&str, &str)] = &[
         ("file", "VARCHAR"),
         ("rows", "BIGINT"),
@@ -29,9 +38,14 @@ impl Job for Conversion {
         ("notes", "VARCHAR[]"),
     ];
 
-    fn new(context: &Context, options: &Options<'_>) -> Result<Self> {
+    fn new(context: &Context, options: &Options) -> Result<Self> {
         let target = options.path("target")?.ok_or_else(|| Error::invalid_input("target must be a path"))?;
-        let conversion = Self { inputs: options.paths()?, target, read: options.reading()?, write: options.writing()? };
+        let conversion = Self {
+            inputs: options.paths()?,
+            target,
+            read: ReadOptions::new(options)?,
+            write: WriteOptions::new(options)?,
+        };
         conversion.check(&DuckHost::new(context)?)?;
         Ok(conversion)
     }
@@ -40,9 +54,9 @@ impl Job for Conversion {
         let summaries = self.run(&DuckHost::new(context)?, &session::resources(context)?, progress)?;
         let mut seen = std::collections::HashSet::new();
         let notes = summaries.iter().flat_map(|summary| &summary.notes);
-        session::log_notes(context, notes.filter(|note| seen.insert(&note.text)))?;
+        session::log_notes(context, notes.filter(|note| seen.insert(&note.message.text)))?;
         let row = |summary: Summary| {
-            let notes: List<String> = summary.notes.into_iter().map(|note| Some(note.text)).collect();
+            let notes: List<String> = summary.notes.into_iter().map(|note| Some(note.message.to_string())).collect();
             Ok(vec![
                 summary.file.value(context)?,
                 summary.rows.cast_signed().value(context)?,

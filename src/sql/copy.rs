@@ -18,17 +18,12 @@ use duckdb_neo::{
     extension::Extension,
 };
 
-use super::{
-    from_vectors::Importer,
-    host::DuckHost,
-    options::{Options, TYPING, WRITING},
-    query_column::QueryColumn,
-    session,
-};
+use super::{from_vectors::Importer, host::DuckHost, options::options, query_column::QueryColumn, session};
 use crate::{
     error::catch_panic,
+    infer::Typing,
     runtime::{Host, Resources, Workers, lock},
-    write::{Plan, Typer, Writer},
+    write::{Plan, Typer, WriteOptions, Writer},
 };
 
 pub fn register(extension: &Extension) -> Result<()> {
@@ -155,13 +150,13 @@ fn shared<T>(slot: &Mutex<Weak<T>>, make: impl FnOnce() -> T) -> (Arc<T>, bool) 
 }
 
 fn bind(context: &Context, info: &CopyToBindInfo) -> Result<Bound> {
-    let (given, known) = (info.options()?, [TYPING, WRITING].concat());
+    let (given, known) = (info.options()?, [Typing::OPTIONS, WriteOptions::OPTIONS].concat());
     if let Some(unknown) = given.keys().find(|name| !known.iter().any(|known| known.eq_ignore_ascii_case(name))) {
         let (unknown, known) = (unknown.to_uppercase(), known.join(", ").to_uppercase());
         return Err(Error::invalid_input(format!("tsv_strict_parquet has no option {unknown}; it takes {known}")));
     }
-    let options = Options::new(context, given.into_iter())?;
-    let (typing, writing) = (options.typing()?, options.writing()?);
+    let options = options(context, given.into_iter())?;
+    let (typing, writing) = (Typing::new(&options)?, WriteOptions::new(&options)?);
     if let Some(csv_copy) = &writing.csv_copy {
         let host = DuckHost::new(context)?;
         if host.identity(csv_copy) == host.identity(&info.file_path()?) {

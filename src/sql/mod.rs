@@ -23,7 +23,7 @@ use crate::error::Error;
 impl From<Error> for DuckError {
     fn from(error: Error) -> Self {
         let code = match &error {
-            Error::Invalid(_) | Error::Bug(_) => DuckDBError::InputInvalid,
+            Error::Invalid(_) | Error::Advised(_) | Error::Bug(_) => DuckDBError::InputInvalid,
             Error::Interrupted => DuckDBError::RuntimeInterrupt,
             Error::Io { source, .. } => host::error_code(source),
         };

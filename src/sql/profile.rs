@@ -6,12 +6,13 @@ use duckdb_neo::{AsDuckDB, Result, ToValue, connection::Context, extension::Exte
 
 use super::{
     host::DuckHost,
-    options::{Options, Parameters},
+    options::Parameters,
     read,
     report::{self, Job},
     session,
 };
 use crate::{
+    options::Options,
     profile::{self, Profile},
     sort,
     tsv::{Column, ReadOptions, Table},
@@ -52,8 +53,12 @@ impl Job for Profiling {
         ("notes", "VARCHAR[]"),
     ];
 
-    fn new(_: &Context, options: &Options<'_>) -> Result<Self> {
-        Ok(Self { paths: options.paths()?, options: options.reading()?, sort_key: options.sort_key()? })
+    fn new(_: &Context, options: &Options) -> Result<Self> {
+        Ok(Self {
+            paths: options.paths()?,
+            options: ReadOptions::new(options)?,
+            sort_key: options.texts("sort_key")?.unwrap_or_default(),
+        })
     }
 
     fn run(&self, context: &Context, progress: &dyn Fn(f64)) -> Result<Vec<Vec<Value>>> {
@@ -62,7 +67,7 @@ impl Job for Profiling {
         let profiles = profile::profile(&host, &table, &resources, progress)?;
         let mut notes = vec![Vec::new(); profiles.len()];
         for note in table.notes().chain(&sort::resolve_key(&self.sort_key, &table.names()).1) {
-            notes[note.column.unwrap_or(0)].push(note.text.clone());
+            notes[note.column.unwrap_or(0)].push(note.message.to_string());
         }
         let rows = table.columns.iter().zip(profiles).zip(notes);
         rows.map(|((column, profile), notes)| row(context, column, profile, notes)).collect()

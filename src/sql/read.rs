@@ -22,21 +22,17 @@ use duckdb_neo::{
     },
 };
 
-use super::{
-    host::DuckHost,
-    options::{Parameters, READING, TYPING},
-    scan_ranges::ScanRanges,
-    session, to_vectors,
-};
+use super::{host::DuckHost, options::Parameters, scan_ranges::ScanRanges, session, to_vectors};
 use crate::{
     error::{self, catch_panic},
-    infer::ColumnType,
+    infer::{ColumnType, Typing},
     runtime::{Host, MIB, Queue, Resources, Workers, batch_bytes},
     sort::{self, Sorted, Sorter},
-    tsv::{Projection, RowRange, Scan, Table},
+    tsv::{Projection, ReadOptions, RowRange, Scan, Table},
 };
 
-pub const PARAMETERS: Parameters = Parameters { positional: &["path"], named: &[READING, TYPING] };
+pub const PARAMETERS: Parameters =
+    Parameters { positional: &["path"], named: &[ReadOptions::OPTIONS, Typing::OPTIONS, &["sort_key"]] };
 const CHUNK_BYTES: usize = 64 * MIB;
 
 pub fn register(extension: &Extension) -> Result<()> {
@@ -100,7 +96,8 @@ impl TableFunctionCallbacks for Read {
     fn bind(&self, context: &Context, arguments: Vec<BindArgument>, result: BindFunctionHandle<'_>) -> Result<Bound> {
         catch_panic(|| {
             let options = PARAMETERS.bind(context, arguments)?;
-            let (paths, reading, sort_key) = (options.paths()?, options.reading()?, options.sort_key()?);
+            let (paths, reading, sort_key) =
+                (options.paths()?, ReadOptions::new(&options)?, options.texts("sort_key")?.unwrap_or_default());
             let table = Table::survey(&DuckHost::new(context)?, &paths, reading, &session::resources(context)?)?;
             for column in &table.columns {
                 result.add_result_column(&column.name, &logical_type(context, column.column_type)?)?;

@@ -24,11 +24,8 @@ use duckdb_neo::{
     vector::Unknown,
 };
 
-use super::{
-    options::{Options, Parameters},
-    session,
-};
-use crate::{error::catch_panic, runtime::lock};
+use super::{options::Parameters, session};
+use crate::{error::catch_panic, options::Options, runtime::lock};
 
 const HAND_OVER: Duration = Duration::from_millis(20);
 
@@ -40,7 +37,7 @@ pub trait Job: Sized + Send + Sync + 'static {
     /// Names and SQL types.
     const COLUMNS: &[(&str, &str)];
 
-    fn new(context: &Context, options: &Options<'_>) -> Result<Self>;
+    fn new(context: &Context, options: &Options) -> Result<Self>;
 
     fn run(&self, context: &Context, progress: &dyn Fn(f64)) -> Result<Vec<Vec<Value>>>;
 }
@@ -53,7 +50,7 @@ pub fn register<J: Job>(extension: &Extension) -> Result<()> {
         .register(extension)
 }
 
-struct Report<J>(fn(&Context, &Options<'_>) -> Result<J>);
+struct Report<J>(fn(&Context, &Options) -> Result<J>);
 
 struct Bound<J> {
     job: J,

@@ -30,7 +30,7 @@ fn bytes_in(size: &str) -> Option<usize> {
 pub fn log_notes<'a>(context: &Context, notes: impl IntoIterator<Item = &'a Note>) -> Result<()> {
     let warn = |text: &str| Log::log_on_context(context, LogLevel::Warn, &format!("tsv_strict: {text}"), "");
     let mut notes = notes.into_iter();
-    notes.by_ref().take(MAX_LOGGED_NOTES).try_for_each(|note| warn(&note.text))?;
+    notes.by_ref().take(MAX_LOGGED_NOTES).try_for_each(|note| warn(&note.message.to_string()))?;
     match notes.count() {
         0 => Ok(()),
         more => warn(&format!("and {more} more notes")),

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::{
     error::{Error, Result},
+    options::{Options, must_be},
     wording::literal,
 };
 
@@ -17,6 +18,37 @@ pub struct WriteOptions {
     pub blob: Option<Vec<String>>,
     pub dictionary: Option<Vec<String>>,
     pub csv_copy: Option<String>,
+}
+
+impl WriteOptions {
+    pub const OPTIONS: &[&str] = &[
+        "sort_key",
+        "compression",
+        "compression_level",
+        "row_group_size",
+        "bloom_filter",
+        "blob",
+        "dictionary",
+        "csv_copy",
+    ];
+
+    pub fn new(given: &Options) -> Result<Self> {
+        let level = given.parsed("compression_level", "a whole number", |text| text.parse().ok())?;
+        let rows = |text: &str| text.parse().ok().filter(|rows| (1..=i32::MAX as usize).contains(rows));
+        let csv_copy = given.path("csv_copy")?;
+        if csv_copy.as_ref().is_some_and(|path| path.ends_with(".gz") || path.ends_with(".zst")) {
+            return Err(must_be("csv_copy", "named as the plain text that it is, without .gz or .zst"));
+        }
+        Ok(Self {
+            codec: Codec::new(given.text("compression").as_deref(), level)?,
+            row_group_size: given.parsed("row_group_size", "a whole number from 1 to 2147483647", rows)?,
+            sort_key: given.texts("sort_key")?.unwrap_or_default(),
+            bloom_filter: given.texts("bloom_filter")?,
+            blob: given.texts("blob")?,
+            dictionary: given.texts("dictionary")?,
+            csv_copy,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

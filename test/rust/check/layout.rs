@@ -35,7 +35,7 @@ pub fn check_with(options: &Options, block_bytes: usize, text: &[u8]) {
     let host = MemoryHost::with("in", text);
     match (read(&host, "in", options, &host.resources(1, 1 << 30, block_bytes)), twin::read(text, options)) {
         (Ok(found), Ok(wanted)) if found == wanted => {}
-        (Err(Error::Invalid(_)), Err(_)) => {}
+        (Err(Error::Invalid(_) | Error::Advised(_)), Err(_)) => {}
         (found, wanted) => panic!(
             "b\"{}\" in blocks of {block_bytes} with {options:?}\nproduct: {found:?}\ntwin: {wanted:?}",
             text.escape_ascii()

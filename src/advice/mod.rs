@@ -1,0 +1,70 @@
+//! What errors, notes and reasons suggest. It stays data until it is shown, so that it can be tried first, merged, and
+//! put in the notation that its reader will paste it into.
+
+mod notation;
+
+use std::fmt;
+
+pub use self::notation::Notation;
+use crate::value::Value;
+
+/// Options that belong together, and when they are right.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Advice {
+    /// Such as "if it means missing" or "to fill short rows with NULL". Empty where there is no doubt.
+    pub condition: String,
+    /// Each takes the place of any value that was given for it.
+    pub options: Vec<(&'static str, Value)>,
+    /// Whether it is right to take without reading the condition.
+    pub is_safe: bool,
+}
+
+impl Advice {
+    pub fn new(condition: impl Into<String>, option: &'static str, value: impl Into<Value>) -> Self {
+        Self { condition: condition.into(), options: vec![(option, value.into())], is_safe: false }
+    }
+
+    pub fn and(mut self, option: &'static str, value: impl Into<Value>) -> Self {
+        self.options.push((option, value.into()));
+        self
+    }
+}
+
+/// What we have to say, and what to try.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Message {
+    /// The option whose name starts the sentence, if one does.
+    pub subject: Option<String>,
+    pub text: String,
+    /// Each piece stands by itself. What loses least comes first.
+    pub advice: Vec<Advice>,
+}
+
+impl Message {
+    pub fn about(option: &str, text: impl Into<String>) -> Self {
+        Self { subject: Some(option.to_owned()), text: text.into(), advice: Vec::new() }
+    }
+
+    pub fn advising(mut self, advice: impl IntoIterator<Item = Advice>) -> Self {
+        self.advice.extend(advice);
+        self
+    }
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+impl From<&str> for Message {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&Notation::Function.message(self))
+    }
+}
