@@ -64,7 +64,7 @@ impl<T: Read + Write + Seek + Send> ScratchFile for T {}
 /// A file with no name, which not even a killed process leaves behind.
 pub fn scratch_in(directory: &str) -> io::Result<Box<dyn ScratchFile>> {
     if directory.is_empty() {
-        return Err(io::Error::other("it is not set; set it, or raise memory_limit"));
+        return Err(io::Error::new(io::ErrorKind::QuotaExceeded, "it is not set; set it, or raise memory_limit"));
     }
     let is_missing = !Path::new(directory).exists();
     let file = loop {

@@ -3,10 +3,7 @@
 use std::{
     io::{self, SeekFrom},
     ops::Range,
-    sync::{
-        Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::Mutex,
 };
 
 use arrow_array::RecordBatch;
@@ -17,12 +14,12 @@ use arrow_ipc::{
 };
 use bytes::Bytes;
 
-use super::{Resources, ScratchFile, batch_bytes, lock};
+use super::{Reservation, Resources, ScratchFile, Share, batch_bytes, lock};
 use crate::error::{Error, Result};
 
 pub struct Spool {
     resources: Resources,
-    memory_left: AtomicUsize,
+    memory: Mutex<Reservation>,
     file: Mutex<Option<Box<dyn ScratchFile>>>,
 }
 
@@ -39,13 +36,14 @@ pub trait Spillable: Sized {
 }
 
 impl Spool {
-    pub fn new(resources: &Resources, memory: usize) -> Self {
-        Self { resources: resources.clone(), memory_left: memory.into(), file: Mutex::default() }
+    /// What it keeps in memory is drawn from `share` until the spool is dropped.
+    pub fn new(resources: &Resources, share: &Share) -> Self {
+        Self { resources: resources.clone(), memory: share.reserve().into(), file: Mutex::default() }
     }
 
     pub fn put<T: Spillable>(&self, item: T) -> Result<Kept<T>> {
         let size = item.bytes();
-        if self.memory_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(size)).is_ok() {
+        if lock(&self.memory).try_grow(size) {
             return Ok(Kept::InMemory(item));
         }
         let bytes = item.encode()?;
@@ -71,7 +69,7 @@ impl Spool {
 
     fn with_file<T>(&self, action: &str, work: impl FnOnce(&mut dyn ScratchFile) -> io::Result<T>) -> Result<T> {
         let mut slot = lock(&self.file);
-        let file = slot.take().map_or_else(|| (self.resources.scratch)(), Ok);
+        let file = slot.take().map_or_else(|| self.resources.scratch_file(), Ok);
         file.and_then(|file| work(slot.insert(file))).map_err(Error::io(action, "temp_directory"))
     }
 }
@@ -120,11 +118,12 @@ mod tests {
     fn what_passes_the_budget_comes_back_from_disk_and_leaves_no_folder() {
         let parent = tempfile::tempdir().unwrap();
         let resources = Resources::new(1, 0, parent.path().join("spill").display().to_string());
-        let spool = Spool::new(&resources, 4);
+        let spool = Spool::new(&resources, &Share::new(4));
         let column: ArrayRef = Arc::new(StringArray::from(vec![Some("a"), None, Some("ccc")]));
         let batch = RecordBatch::try_from_iter([("s", column)]).unwrap().slice(1, 2);
 
-        let (small, large) = (spool.put(Bytes::from("abc")).unwrap(), spool.put(batch.clone()).unwrap());
+        let small = spool.put(Bytes::from("abc")).unwrap();
+        let large = spool.put(batch.clone()).unwrap();
 
         assert!(matches!((&small, &large), (Kept::InMemory(_), Kept::OnDisk(_))));
         assert_eq!(spool.get(large).unwrap(), batch);

@@ -1,11 +1,12 @@
-//! A thread pool that lives as long as one piece of work.
+//! A thread pool that lives as long as the work that uses it.
 //!
-//! The thread that waits for a task runs queued tasks meanwhile, so `threads` counts it too. Threads start only when
-//! tasks queue up, so a small file starts none, and all are joined on drop. Rayon offers none of the three.
+//! The thread that waits for a task works meanwhile, so `threads` counts it too. Threads start only when tasks queue
+//! up, so a small file starts none, and all are joined on drop. Rayon offers none of the three.
 
 use std::{
+    cell::Cell,
     ops::Deref,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
     thread::{self, JoinHandle},
 };
 
@@ -14,7 +15,9 @@ use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use super::lock;
 use crate::error::{Error, Result, catch_panic};
 
-type Job = Box<dyn FnOnce() + Send>;
+thread_local! {
+    static IS_IN_TASK: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Owns the threads.
 pub struct Workers {
@@ -25,29 +28,73 @@ pub struct Workers {
 
 /// The way to the threads, which a task may hold to share out work of its own.
 #[derive(Clone)]
-pub struct Queue {
+pub struct Queue(Arc<Pool>);
+
+struct Pool {
     threads: usize,
-    sender: Sender<Job>,
-    jobs: Receiver<Job>,
+    sender: Sender<Weak<Work>>,
+    offered: Receiver<Weak<Work>>,
+    /// Has a clone for each task that is on offer and has not started.
+    backlog: Arc<()>,
     ended: Receiver<()>,
     /// `None` once they have been joined.
-    started: Arc<Mutex<Option<Vec<JoinHandle<()>>>>>,
+    started: Mutex<Option<Vec<JoinHandle<()>>>>,
 }
 
+/// Run by whichever thread comes to it first.
+struct Work(Mutex<Option<Box<dyn FnOnce() + Send>>>);
+
+impl Work {
+    fn run(&self) {
+        let Some(work) = lock(&self.0).take() else { return };
+        let was_in_task = IS_IN_TASK.replace(true);
+        work();
+        IS_IN_TASK.set(was_in_task);
+    }
+
+    fn run_if_wanted(work: &Weak<Self>) {
+        if let Some(work) = work.upgrade() {
+            work.run();
+        }
+    }
+}
+
+/// Dropping a task that has not started cancels it.
 #[must_use]
-pub struct Task<T>(Receiver<Result<T>>);
+pub struct Task<T> {
+    work: Arc<Work>,
+    result: Receiver<Result<T>>,
+}
 
 impl<T> Task<T> {
+    /// A task that only the thread that waits for it will run.
+    pub(super) fn deferred(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self
+    where
+        T: Send + 'static,
+    {
+        let (done, result) = bounded(1);
+        // Sending fails only where nobody wants the result any more.
+        let work = Box::new(move || drop(done.send(catch_panic(work))));
+        Self { work: Arc::new(Work(Mutex::new(Some(work)))), result }
+    }
+
     pub fn is_done(&self) -> bool {
-        !self.0.is_empty()
+        !self.result.is_empty()
+    }
+
+    /// Runs the task on this thread, unless it has started.
+    pub(super) fn run_here(&self) {
+        self.work.run();
     }
 }
 
 impl Workers {
     pub fn new(threads: usize) -> Self {
-        let ((sender, jobs), (alive, ended)) = (unbounded(), unbounded());
-        let started = Arc::new(Mutex::new(Some(Vec::new())));
-        Self { queue: Queue { threads: threads.max(1), sender, jobs, ended, started }, alive: Some(alive) }
+        let (sender, offered) = unbounded();
+        let (alive, ended) = unbounded();
+        let started = Mutex::new(Some(Vec::new()));
+        let pool = Pool { threads: threads.max(1), sender, offered, backlog: Arc::default(), ended, started };
+        Self { queue: Queue(Arc::new(pool)), alive: Some(alive) }
     }
 }
 
@@ -61,12 +108,12 @@ impl Deref for Workers {
 
 impl Queue {
     pub fn threads(&self) -> usize {
-        self.threads
+        self.0.threads
     }
 
     /// How many tasks to keep in flight so that no thread runs dry.
     pub fn window(&self) -> usize {
-        Self::window_for(self.threads)
+        Self::window_for(self.threads())
     }
 
     pub fn window_for(threads: usize) -> usize {
@@ -74,21 +121,34 @@ impl Queue {
     }
 
     pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Task<T> {
-        if !self.jobs.is_empty() {
+        if self.threads() == 1 {
+            return Task::deferred(work);
+        }
+        if Arc::strong_count(&self.0.backlog) > 1 {
             self.add_thread();
         }
-        let (done, result) = bounded(1);
-        // Sending fails only where nobody wants the result any more.
-        let _ = self.sender.send(Box::new(move || drop(done.send(catch_panic(work)))));
-        Task(result)
+        let place_in_backlog = self.0.backlog.clone();
+        let task = Task::deferred(move || {
+            drop(place_in_backlog);
+            work()
+        });
+        // The pool holds the receiver too, so sending cannot fail.
+        let _ = self.0.sender.send(Arc::downgrade(&task.work));
+        task
     }
 
+    /// Runs `task` here if it has not started, and otherwise any other task until it is done.
+    ///
+    /// A task that waits takes on no other's work. That work could wait in its turn, and so pile up without bound on
+    /// one stack, each with its memory.
     pub fn wait<T>(&self, task: Task<T>) -> Result<T> {
+        task.run_here();
+        let no_work = crossbeam_channel::never();
+        let offered = if IS_IN_TASK.get() { &no_work } else { &self.0.offered };
         loop {
             select_biased! {
-                recv(task.0) -> result => return result.unwrap_or(Err(Error::Interrupted)),
-                recv(self.ended) -> _ => return Err(Error::Interrupted),
-                recv(self.jobs) -> job => job.into_iter().for_each(|job| job()),
+                recv(task.result) -> result => return result.unwrap_or(Err(Error::Interrupted)),
+                recv(offered) -> work => work.iter().for_each(Work::run_if_wanted),
             }
         }
     }
@@ -99,21 +159,22 @@ impl Queue {
         items: impl IntoIterator<Item = I>,
         work: impl Fn(I) -> Result<T> + Clone + Send + 'static,
     ) -> Result<Vec<T>> {
-        let spawn = |item| {
+        let mut tasks = super::OrderedTasks::new(self);
+        for item in items {
             let work = work.clone();
-            self.spawn(move || work(item))
-        };
-        let tasks: Vec<_> = items.into_iter().map(spawn).collect();
-        tasks.into_iter().map(|task| self.wait(task)).collect()
+            tasks.push(0, move || work(item));
+        }
+        tasks.collect()
     }
 
     fn add_thread(&self) {
-        let mut started = lock(&self.started);
-        let Some(started) = started.as_mut().filter(|started| started.len() + 1 < self.threads) else { return };
-        let (jobs, ended) = (self.jobs.clone(), self.ended.clone());
+        let mut started = lock(&self.0.started);
+        let Some(started) = started.as_mut().filter(|started| started.len() + 1 < self.threads()) else { return };
+        let offered = self.0.offered.clone();
+        let ended = self.0.ended.clone();
         let serve = move || {
-            while let Some(job) = select_biased! { recv(ended) -> _ => None, recv(jobs) -> job => job.ok() } {
-                job();
+            while let Some(work) = select_biased! { recv(ended) -> _ => None, recv(offered) -> work => work.ok() } {
+                Work::run_if_wanted(&work);
             }
         };
         // If the system has no thread to give, the waiting thread does the work.
@@ -124,12 +185,10 @@ impl Queue {
 impl Drop for Workers {
     fn drop(&mut self) {
         self.alive = None;
-        let started = lock(&self.started).take();
+        let started = lock(&self.0.started).take();
         for thread in started.into_iter().flatten() {
             let _ = thread.join();
         }
-        // A queued task may hold the queue, and so itself.
-        self.jobs.try_iter().for_each(drop);
     }
 }
 
@@ -151,5 +210,27 @@ mod tests {
         let error = workers.map(0..8, |n| if n == 5 { panic!("boom") } else { Ok(n) }).unwrap_err();
         assert!(error.to_string().contains("boom"));
         assert_eq!(workers.map([7], Ok).unwrap(), [7]);
+    }
+
+    #[test]
+    fn a_task_that_waits_never_runs_its_sibling() {
+        thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+        for threads in [1, 2, 4] {
+            let workers = Workers::new(threads);
+            let queue = Queue::clone(&workers);
+            let column = move |_| {
+                DEPTH.set(DEPTH.get() + 1);
+                queue.map(0..4, Ok)?;
+                Ok(DEPTH.replace(DEPTH.get() - 1))
+            };
+            assert_eq!(workers.map(0..200, column).unwrap(), [1; 200]);
+        }
+    }
+
+    #[test]
+    fn tasks_that_never_queue_up_start_no_thread() {
+        let workers = Workers::new(8);
+        (0..10).for_each(|n| assert_eq!(workers.map([n], Ok).unwrap(), [n]));
+        assert_eq!(lock(&workers.0.started).as_ref().unwrap().len(), 0);
     }
 }

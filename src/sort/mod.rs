@@ -13,7 +13,7 @@ use self::{held::Held, merge::Merge};
 use crate::{
     error::Result,
     infer::Lookup,
-    runtime::{Host, Kept, MIB, Resources, Spool, Workers, array_bytes, batch_bytes},
+    runtime::{Host, Kept, Resources, Share, Spool, Workers, array_bytes, batch_bytes},
     wording::{Note, shown},
 };
 
@@ -60,9 +60,8 @@ struct Job {
 impl Sorter {
     pub fn new(key_columns: &[usize], resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            job: Job { key: key_columns.into(), workers, spool: Arc::new(Spool::new(resources, 0)) },
-            // The cap keeps a run's text within Arrow's 32-bit offsets, with a row of the largest size to spare.
-            budget: (resources.memory / 4).min(1536 * MIB),
+            job: Job { key: key_columns.into(), workers, spool: Arc::new(Spool::new(resources, &Share::new(0))) },
+            budget: resources.budget.sort.limit(),
             held: Held::default(),
             held_bytes: 0,
             runs: Vec::new(),

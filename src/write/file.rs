@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    runtime::{Host, Kept, MIB, Queue, Resources, Spool, Task, Workers, array_bytes},
+    runtime::{Host, Kept, Queue, Resources, Spool, Task, Workers, array_bytes},
 };
 
 pub struct ParquetFile {
@@ -67,8 +67,8 @@ impl ParquetFile {
             compressor: Compressor::new(plan.options.codec, Queue::clone(&workers)),
             plan,
             workers,
-            spool: Spool::new(resources, (resources.memory / 8).min(64 * MIB)),
-            budget: (resources.memory / 4).min(128 * MIB),
+            spool: Spool::new(resources, &resources.budget.put_aside),
+            budget: resources.budget.row_groups.limit(),
             target: Some(target),
             writer: None,
             groups: VecDeque::new(),

@@ -20,8 +20,8 @@ pub struct Groups {
 }
 
 impl Groups {
-    pub fn new(exact_rows: Option<usize>, memory: usize) -> Self {
-        let max_bytes = (memory / 4).clamp(32 * MIB, 128 * MIB);
+    pub fn new(exact_rows: Option<usize>, budget: usize) -> Self {
+        let max_bytes = budget.clamp(32 * MIB, 128 * MIB);
         Self { exact_rows, max_bytes, taken: 0, batches: Vec::new(), rows: 0, bytes: 0, is_full: false }
     }
 

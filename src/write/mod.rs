@@ -23,7 +23,7 @@ pub use self::{
 };
 use crate::{
     error::Result,
-    runtime::{Host, Kept, MIB, Resources, Spool, Workers},
+    runtime::{Host, Kept, Resources, Spool, Workers},
     sort::Sorter,
 };
 
@@ -75,11 +75,11 @@ impl Writer {
         let sorting = (!plan.sort_key.is_empty()).then(|| Sorting {
             sorter: Sorter::new(&plan.sort_key, resources, workers.clone()),
             waiting: Vec::new(),
-            spool: Spool::new(resources, (resources.memory / 8).min(1024 * MIB)),
+            spool: Spool::new(resources, &resources.budget.unkeyed_rows),
         });
         let csv = plan.options.csv_copy.as_deref().map(|path| CsvCopy::create(host, path, &plan, resources));
         let output = Output {
-            groups: Groups::new(plan.options.row_group_size, resources.memory),
+            groups: Groups::new(plan.options.row_group_size, resources.budget.row_groups.limit()),
             csv: csv.transpose()?,
             parquet: ParquetFile::new(Target::create(host, path, resources)?, plan, resources, workers),
         };

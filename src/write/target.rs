@@ -53,7 +53,7 @@ impl Target {
         let path = path.strip_prefix("file://").filter(|local| Path::new(local).is_absolute()).unwrap_or(path);
         let failed = Error::io("create", path);
         let draft = if is_url(path) || path == "/dev/stdout" || host.is_pipe(path).map_err(&failed)? {
-            Draft::Elsewhere((resources.scratch)().map_err(Error::io("draft in temp_directory", path))?)
+            Draft::Elsewhere(resources.scratch_file().map_err(Error::io("draft in temp_directory", path))?)
         } else {
             // Hidden, so that no glob and no reader of the folder takes it for a part.
             let name = format!(".tsv_strict_{:016x}.tmp", RandomState::new().hash_one(path));

@@ -63,7 +63,7 @@ impl Source {
         if input.size > 0 || !host.is_pipe(&path).map_err(Error::io("open", &path))? {
             return Ok((Self { path, size: input.size, piped: None }, input.bytes));
         }
-        let spool = Arc::new(Spool::new(resources, (resources.memory / 8).min(64 * MIB)));
+        let spool = Arc::new(Spool::new(resources, &resources.budget.kept_text));
         let (mut pieces, mut size) = (Vec::new(), 0);
         loop {
             host.check_interrupt()?;

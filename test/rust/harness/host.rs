@@ -82,11 +82,13 @@ impl MemoryHost {
 
     pub fn resources(&self, threads: usize, memory: usize, block_bytes: usize) -> Resources {
         let host = self.clone();
-        let scratch = Arc::new(move || {
+        let mut resources = Resources::new(threads, memory, String::new());
+        resources.block_bytes = block_bytes;
+        resources.scratch = Arc::new(move || {
             drop(host.enter(Call::CreateSpill)?);
             Ok(Box::new(Spill(host.clone(), Cursor::default())) as _)
         });
-        Resources { block_bytes, scratch, ..Resources::new(threads, memory, String::new()) }
+        resources
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

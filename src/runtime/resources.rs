@@ -1,0 +1,64 @@
+//! The threads, memory and temporary space of a statement.
+
+use std::{
+    io,
+    sync::{Arc, Mutex, Weak},
+};
+
+use super::{
+    Budget, ScratchFile, Workers, lock,
+    scratch::{BlockFile, Scratch},
+    scratch_in,
+};
+
+/// Make one for a statement. Its clones share one pool of threads, one budget and one file in `temp_directory`.
+#[derive(Clone)]
+pub struct Resources {
+    pub threads: usize,
+    /// DuckDB's `memory_limit`, in bytes.
+    pub memory: usize,
+    pub budget: Budget,
+    /// How much text is split at a time. A block and its index should fit in a core's cache.
+    pub block_bytes: usize,
+    /// DuckDB's `max_temp_directory_size`.
+    pub max_scratch_bytes: u64,
+    /// Makes the real file behind [`Self::scratch_file`], which vanishes when it is dropped.
+    pub scratch: Arc<dyn Fn() -> io::Result<Box<dyn ScratchFile>> + Send + Sync>,
+    // Weak, so that threads and disk are given back when the work ends, however long DuckDB keeps its state.
+    workers: Arc<Mutex<Weak<Workers>>>,
+    block_file: Arc<Mutex<Weak<Mutex<BlockFile>>>>,
+}
+
+impl Resources {
+    pub fn new(threads: usize, memory: usize, temp_directory: String) -> Self {
+        Self {
+            threads,
+            memory,
+            budget: Budget::new(memory, threads),
+            block_bytes: 128 << 10,
+            max_scratch_bytes: u64::MAX,
+            scratch: Arc::new(move || scratch_in(&temp_directory)),
+            workers: Arc::default(),
+            block_file: Arc::default(),
+        }
+    }
+
+    /// The pool, whose threads end when its last holder drops it. A task must hold only its [`super::Queue`].
+    pub fn workers(&self) -> Arc<Workers> {
+        let mut slot = lock(&self.workers);
+        let workers = slot.upgrade().unwrap_or_else(|| Arc::new(Workers::new(self.threads)));
+        *slot = Arc::downgrade(&workers);
+        workers
+    }
+
+    /// An empty file in `temp_directory`. It takes no descriptor of its own.
+    pub fn scratch_file(&self) -> io::Result<Box<dyn ScratchFile>> {
+        let mut slot = lock(&self.block_file);
+        let block_file = match slot.upgrade() {
+            Some(block_file) => block_file,
+            None => Arc::new(Mutex::new(BlockFile::new((self.scratch)()?, self.max_scratch_bytes))),
+        };
+        *slot = Arc::downgrade(&block_file);
+        Ok(Box::new(Scratch::new(block_file)))
+    }
+}
