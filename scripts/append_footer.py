@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from versions import DUCKDB_VERSION, EXTENSION_VERSION
+from versions import EXTENSION_VERSION, listed
 
 FIELD_BYTES = 32
 SIGNATURE_BYTES = 256
@@ -20,13 +20,13 @@ def platform() -> str:
     return str(duckdb.execute("PRAGMA platform").fetchall()[0][0])
 
 
-def footer() -> bytes:
-    fields = ["", "", "", "C_STRUCT_UNSTABLE", f"v{EXTENSION_VERSION}", f"v{DUCKDB_VERSION}", platform(), "4"]
+def footer(duckdb_version: str) -> bytes:
+    fields = ["", "", "", "C_STRUCT_UNSTABLE", f"v{EXTENSION_VERSION}", f"v{duckdb_version}", platform(), "4"]
     return b"".join(field.encode().ljust(FIELD_BYTES, b"\0") for field in fields) + bytes(SIGNATURE_BYTES)
 
 
-def append_footer(library: Path, *targets: Path) -> None:
-    extension = library.read_bytes() + footer()
+def append_footer(library: Path, duckdb_version: str, *targets: Path) -> None:
+    extension = library.read_bytes() + footer(duckdb_version)
     for target in targets:
         target.parent.mkdir(parents=True, exist_ok=True)
         # Writing in place would crash any process that has the earlier build loaded.
@@ -38,6 +38,7 @@ def append_footer(library: Path, *targets: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="for example target/release/libtsv_strict.so")
+    parser.add_argument("duckdb", type=listed, help="the version of DuckDB that it was compiled for")
     parser.add_argument("target", type=Path, help="DuckDB loads it only under the name tsv_strict.duckdb_extension")
     arguments = parser.parse_args()
-    append_footer(arguments.library, arguments.target)
+    append_footer(arguments.library, arguments.duckdb, arguments.target)

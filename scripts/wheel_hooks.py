@@ -1,4 +1,4 @@
-"""Hatchling hooks that put the extension in the wheel and pin the DuckDB that can load it."""
+"""Hatchling hooks that put a build for each listed DuckDB in the wheel, and allow only those versions."""
 
 import os
 import sys
@@ -12,10 +12,10 @@ from packaging.tags import platform_tags
 # Hatchling loads this file by path, without its folder on sys.path.
 sys.path.insert(0, str(Path(__file__).parent))
 
-from build_extension import FILE_NAME, build
-from versions import DUCKDB_VERSION, EXTENSION_VERSION
+from build_extension import PACKAGED_REPOSITORY, build_repository, in_repository
+from versions import BINDINGS, EXTENSION_VERSION, ROOT, duckdb_requirement
 
-DUCKDB = f"duckdb=={DUCKDB_VERSION}"
+DUCKDB = duckdb_requirement(BINDINGS)
 
 
 class VersionsFromCargo(MetadataHookInterface):
@@ -30,9 +30,12 @@ class BundleExtension(BuildHookInterface):  # type: ignore[type-arg]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
-            return  # It uses whatever `make release` last built.
-        extension = os.environ.get("TSV_STRICT_EXTENSION") or str(build("release"))
-        build_data["force_include"][extension] = f"tsv_strict/{FILE_NAME}"
+            return  # It uses what `make release` has built.
+        repository = Path(
+            os.environ.get("TSV_STRICT_REPOSITORY") or build_repository(ROOT / "build/release/repository")
+        )
+        for file in map(in_repository, BINDINGS):
+            build_data["force_include"][str(repository / file)] = f"{PACKAGED_REPOSITORY}/{file.as_posix()}"
         build_data["pure_python"] = False
         # The extension links to no Python, so one wheel serves every version.
         build_data["tag"] = f"py3-none-{next(iter(platform_tags()))}"

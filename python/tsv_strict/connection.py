@@ -9,6 +9,8 @@ import duckdb
 
 # Counted from the end of the file: the footer's 32-byte field that names the DuckDB version.
 _VERSION_FIELD = -352
+# A build for each version of DuckDB. It is beside the package, where the shell from `pip install duckdb-cli` looks.
+_REPOSITORY = Path(__file__).parent.with_name(".duckdb_extensions")
 
 
 class LoadError(duckdb.Error):
@@ -16,9 +18,22 @@ class LoadError(duckdb.Error):
 
 
 def extension_path() -> Path:
-    """The extension in this package, or the file that TSV_STRICT_EXTENSION names."""
-    bundled = Path(__file__).with_name("tsv_strict.duckdb_extension")
-    return Path(os.environ.get("TSV_STRICT_EXTENSION") or bundled).absolute()
+    """The build in this package for the installed DuckDB, or the file that TSV_STRICT_EXTENSION names."""
+    if named := os.environ.get("TSV_STRICT_EXTENSION"):
+        builds = [path for path in [Path(named).absolute()] if path.is_file()]
+    else:
+        builds = list(_REPOSITORY.glob("*/*/tsv_strict.duckdb_extension"))
+    if not builds:
+        raise LoadError(f"There is no extension at {named or _REPOSITORY}. In a checkout, `make release` builds it.")
+    by_version = {_built_for(path): path for path in builds}
+    running = duckdb.__duckdb_version__  # type: ignore[attr-defined]
+    if running not in by_version:
+        versions = sorted(by_version, key=lambda version: [part.zfill(4) for part in version.split(".")])
+        raise LoadError(
+            f"This tsv_strict is built for DuckDB {', '.join(versions)}, and this is DuckDB "
+            f"{running}. Run: pip install duckdb=={versions[-1]}"
+        )
+    return by_version[running]
 
 
 def connect(
@@ -37,16 +52,7 @@ def connect(
 def load(connection: duckdb.DuckDBPyConnection) -> None:
     """Load the extension into a connection that was opened with `allow_unsigned_extensions`."""
     path = extension_path()
-    if not path.is_file():
-        raise LoadError(f"There is no extension at {path}. In a checkout, run `make release` to build it.")
-    [(running, unsigned)] = connection.execute(
-        "SELECT version(), current_setting('allow_unsigned_extensions')"
-    ).fetchall()
-    if running != (wanted := _built_for(path)):
-        raise LoadError(
-            f"This build of tsv_strict loads only in DuckDB {wanted}, and this is DuckDB {running}. "
-            f"Run: pip install duckdb=={wanted.removeprefix('v')}"
-        )
+    [(unsigned,)] = connection.execute("SELECT current_setting('allow_unsigned_extensions')").fetchall()
     if not unsigned:
         raise LoadError(
             "tsv_strict is not signed, and DuckDB can allow that only when a database is opened. Use "
@@ -58,4 +64,4 @@ def load(connection: duckdb.DuckDBPyConnection) -> None:
 def _built_for(path: Path) -> str:
     with path.open("rb") as file:
         file.seek(_VERSION_FIELD, os.SEEK_END)
-        return file.read(32).rstrip(b"\0").decode(errors="replace")
+        return file.read(32).rstrip(b"\0").decode(errors="replace").removeprefix("v")

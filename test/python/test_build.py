@@ -1,5 +1,6 @@
 """The build's by-products: versions, the local repository, the demo and the community entry."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -8,24 +9,63 @@ from pathlib import Path
 import duckdb
 import pytest
 import yaml
+from packaging.requirements import Requirement
 from pyarrow import parquet
 
 import build_extension
 import tsv_strict
-from versions import EXTENSION_VERSION, ROOT, duckdb_of
+from versions import BINDINGS, EXTENSION_VERSION, ROOT, duckdb_requirement, locked_bindings
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="runs make in a bare environment")
 
 
-@pytest.mark.parametrize(
-    ("pin", "version"), [("=0.20000.1", "2.0.0"), ("=0.20001.0", "2.0.1"), ("0.21103.4", "2.11.3")]
-)
-def test_the_neo_pin_gives_the_duckdb_version(pin, version):
-    assert duckdb_of(pin) == version
+@pytest.mark.parametrize("versions", [list(BINDINGS), ["2.0.1"], ["2.0.0", "2.0.2", "2.1.0"]])
+def test_the_wheel_allows_exactly_the_listed_versions(versions):
+    released = ["1.5.6", "2.0.0", "2.0.1", "2.0.2", "2.0.3", "2.1.0", "2.1.1", "3.0.0", *BINDINGS]
+    assert set(Requirement(duckdb_requirement(versions)).specifier.filter(released)) == set(versions)
+
+
+def test_the_lock_file_has_the_oldest_duckdb():
+    assert locked_bindings() == next(iter(BINDINGS.values()))
+
+
+def make(*arguments, **variables):
+    """In a copy of what the Makefile reads, and free of the `make` that may be running this test."""
+    shutil.copytree(ROOT / "scripts", "scripts", dirs_exist_ok=True)
+    for name in ("Makefile", "Cargo.toml", "pyproject.toml"):
+        shutil.copy(ROOT / name, ".")
+    environment = {"PATH": os.environ["PATH"], **variables}
+    return subprocess.run(["make", *arguments], env=environment, capture_output=True, text=True, check=False)
+
+
+@posix
+def test_make_builds_for_the_newest_duckdb_or_the_one_that_was_chosen():
+    oldest, *_, newest = BINDINGS
+    assert f"build_extension.py release {newest}" in make("--dry-run", "release").stdout
+    assert f"build_extension.py release {oldest}" in make("--dry-run", "release", f"DUCKDB={oldest}").stdout
+    assert make("set_duckdb_version", DUCKDB_GIT_VERSION=f"v{oldest}").returncode == 0
+    refused = make("set_duckdb_version", DUCKDB_GIT_VERSION="v1.5.6")
+    assert refused.returncode != 0
+    assert "not v1.5.6" in refused.stderr
+    assert f"build_extension.py release {oldest}" in make("--dry-run", "release").stdout
+
+
+@posix
+def test_make_passes_over_a_python_that_is_too_old():
+    Path("bin").mkdir()
+    for name in ("python3", "python"):
+        Path("bin", name).symlink_to(shutil.which("false"))
+    Path("bin/python3.14").symlink_to(sys.executable)
+    path = os.pathsep.join([str(Path("bin").resolve()), os.environ["PATH"]])
+    assert (
+        "python3.14 -m venv build/venv" in make("--dry-run", "configure_ci", PATH=path, LINUX_CI_IN_DOCKER="1").stdout
+    )
 
 
 def test_install_from_the_local_repository_then_a_bare_load(tmp_path):
     library = tmp_path / "library"
     library.write_bytes(tsv_strict.extension_path().read_bytes()[:-512])
-    build_extension.lay_out(library, tmp_path / "release")
+    build_extension.lay_out(library, duckdb.__version__, tmp_path / "release")
     assert Path("release/extension/tsv_strict/tsv_strict.duckdb_extension").is_file()
     with duckdb.connect(config={"allow_unsigned_extensions": True}) as connection:
         connection.execute("SET extension_directories = [?]", [str(tmp_path / "installed")])

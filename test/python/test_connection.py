@@ -6,8 +6,8 @@ import duckdb
 import pytest
 
 import append_footer
+import build_extension
 import tsv_strict
-from versions import DUCKDB_VERSION
 
 
 def type_of_a_half(connection):
@@ -42,12 +42,29 @@ def test_load_says_how_to_allow_unsigned_extensions():
 
 
 def test_load_says_which_duckdb_to_install(monkeypatch):
-    monkeypatch.setattr(append_footer, "DUCKDB_VERSION", "9.8.7")
     Path("library").write_bytes(b"never opened")
-    append_footer.append_footer(Path("library"), Path("tsv_strict.duckdb_extension"))
+    append_footer.append_footer(Path("library"), "9.8.7", Path("tsv_strict.duckdb_extension"))
     monkeypatch.setenv("TSV_STRICT_EXTENSION", "tsv_strict.duckdb_extension")
-    with pytest.raises(tsv_strict.LoadError, match=f"this is DuckDB v{DUCKDB_VERSION}. Run: pip install duckdb==9.8.7"):
+    with pytest.raises(
+        tsv_strict.LoadError, match=f"this is DuckDB {duckdb.__version__}. Run: pip install duckdb==9.8.7"
+    ):
         tsv_strict.connect()
+
+
+def test_the_package_picks_the_build_for_the_installed_duckdb(monkeypatch):
+    def bundle(version):
+        path = Path("bundled", build_extension.in_repository(version))
+        append_footer.append_footer(Path("library"), version, path)
+        return path
+
+    monkeypatch.delenv("TSV_STRICT_EXTENSION")
+    monkeypatch.setattr(tsv_strict.connection, "_REPOSITORY", Path("bundled"))
+    Path("library").write_bytes(b"never opened")
+    bundle("9.10.0")
+    bundle("9.9.0")
+    with pytest.raises(tsv_strict.LoadError, match=r"for DuckDB 9\.9\.0, 9\.10\.0, .* pip install duckdb==9\.10\.0$"):
+        tsv_strict.extension_path()
+    assert bundle(duckdb.__version__) == tsv_strict.extension_path()
 
 
 def test_load_says_how_to_build_a_missing_extension(monkeypatch):

@@ -40,7 +40,7 @@ def run(connection, sql):
 def make_repository(connection):
     """What `make release` leaves for INSTALL, which then installs into this folder."""
     Path("library").write_bytes(tsv_strict.extension_path().read_bytes()[:-512])
-    build_extension.lay_out(Path("library"), Path("build/release"))
+    build_extension.lay_out(Path("library"), duckdb.__version__, Path("build/release"))
     connection.execute("SET extension_directories = [?]", [str(Path("installed").resolve())])
 
 
