@@ -13,10 +13,11 @@ import duckdb
 import tsv_strict
 
 DESCRIBE = "DESCRIBE SELECT * FROM read_tsv_strict($source)"
-# A sort key that the table lacks is skipped, so this suits any file.
 COPY = """COPY (FROM read_tsv_strict($source)) TO $target
-  (FORMAT tsv_strict_parquet, SORT_KEY ['chrom', 'pos'], NORMALIZE_EMPTY true,
+  (FORMAT tsv_strict_parquet, SORT_KEY {sort_key}, NORMALIZE_EMPTY true,
    COMPRESSION zstd, COMPRESSION_LEVEL 9, ROW_GROUP_SIZE 50000)"""
+# The demo sorts by these columns if the file has them.
+PLACE = ["chrom", "pos"]
 
 
 def demo(source: Path, folder: Path) -> None:
@@ -24,10 +25,13 @@ def demo(source: Path, folder: Path) -> None:
     target = folder / f"{source.stem}.parquet"
     with tsv_strict.connect() as connection:
         print(f"\n{DESCRIBE};\n")
-        for name, column_type, *_ in connection.execute(DESCRIBE, {"source": str(source)}).fetchall():
+        columns = connection.execute(DESCRIBE, {"source": str(source)}).fetchall()
+        for name, column_type, *_ in columns:
             print(f"  {column_type:<8} {name}")
-        print(f"\n{COPY};\n")
-        [(rows,)] = connection.execute(COPY, {"source": str(source), "target": str(target)}).fetchall()
+        has_place = {name.lower() for name, *_ in columns}.issuperset(PLACE)
+        copy = COPY.format(sort_key=PLACE if has_place else [])
+        print(f"\n{copy};\n")
+        [(rows,)] = connection.execute(copy, {"source": str(source), "target": str(target)}).fetchall()
     print(f"  {rows:>13,} rows")
     for path in (source, target):
         print(f"  {path.stat().st_size:>13,} bytes  {path}")

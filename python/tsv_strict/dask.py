@@ -11,10 +11,8 @@ from distributed import Client, get_worker
 
 from tsv_strict import statement
 from tsv_strict.connection import connect
-from tsv_strict.statement import Options, Row
+from tsv_strict.statement import Options, Row, StrPath
 from tsv_strict.storage import register_s3
-
-StrPath = str | os.PathLike[str]
 
 
 def convert(
@@ -31,7 +29,7 @@ def convert(
     `sources` are files or globs, as the workers see them. `options` are those of `tsv_strict_convert`,
     `config` is DuckDB's settings for each task, and `storage_options` go to s3fs.
     """
-    patterns = [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+    patterns = statement.as_paths(sources)
     job = _Job(os.fspath(folder).rstrip("/") + "/", options, config or {}, storage_options)
     # Nothing is pure: the same call must see files that have changed since the last.
     files, reader_options = client.submit(job.plan, patterns, pure=False).result()

@@ -1,12 +1,14 @@
 """Calls of the extension's table functions, with every path and value as a parameter."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import duckdb
 
 Row = dict[str, Any]
 Options = Mapping[str, Any]
+StrPath = str | os.PathLike[str]
 
 
 class Statement(NamedTuple):
@@ -18,6 +20,10 @@ class Statement(NamedTuple):
         result = connection.execute(self.sql, self.parameters)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def as_paths(sources: StrPath | Iterable[StrPath]) -> list[str]:
+    return [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
 
 
 def describe(paths: Sequence[str], options: Options) -> Statement:
@@ -43,6 +49,8 @@ def _identifier(name: str) -> str:
 
 
 def _parameter(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     # DuckDB takes {'key': [...], 'value': [...]} for the two halves of a MAP, but these are columns' names.
     if isinstance(value, dict) and value.keys() == {"key", "value"}:
         return {"key": list(value), "value": list(value.values())}

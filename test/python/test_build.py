@@ -84,6 +84,12 @@ def test_the_demo_prints_the_schema_and_the_sizes():
     assert places == sorted(places)
 
 
+def test_the_demo_takes_a_table_with_other_columns():
+    Path("gwas.txt").write_text("MarkerName\tCHR\tPOS\nrs1\t2\t100\nrs2\t6\t98\n")
+    subprocess.run([sys.executable, ROOT / "examples/demo.py", "gwas.txt", "out"], check=True)
+    assert parquet.read_table("out/gwas.parquet")["POS"].to_pylist() == [100, 98]
+
+
 def test_the_community_entry_has_our_version_and_a_working_example(connection):
     entry = yaml.safe_load((ROOT / "extension_config/description.yml").read_text())
     assert entry["extension"]["version"] == EXTENSION_VERSION

@@ -1,11 +1,13 @@
 import gzip
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from pyarrow import parquet
 
-from command import rows, run
+from command import COMMAND, rows, run
 from tsv_strict.cli import flags
 from versions import EXTENSION_VERSION
 
@@ -43,14 +45,17 @@ def test_every_sql_option_has_a_flag(connection):
     assert names(flags.READER + flags.WRITER) == options_of("tsv_strict_convert")
 
 
-def test_describe_prints_a_table():
-    lines = run("describe", "scores.tsv").stdout.splitlines()
-    assert [line.split() for line in lines[:1] + lines[2:]] == [
-        ["column", "type"],
-        ["id", "VARCHAR"],
-        ["score", "VARCHAR"],
-        ["note", "VARCHAR"],
-    ]
+def test_a_table_in_a_pipe_has_tabs_and_no_padding():
+    Path("odd.tsv").write_bytes(b'"two\nlines"\t"a\tb"\n' + b"x\t1\n" * 1000)
+    assert run("describe", "odd.tsv").stdout.splitlines() == ["column\ttype", "two\\nlines\tVARCHAR", "a\\tb\tINTEGER"]
+    assert run("profile", "odd.tsv").stdout.splitlines()[1].split("\t")[2:4] == ["1000", "0"]
+
+
+def test_a_run_in_a_pipe_imports_only_what_it_needs():
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "convert", "scores.tsv", "out.parquet"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert imported & {"duckdb", "rich", "logging", "numpy", "pandas", "pyarrow", "s3fs"} == {"duckdb"}
 
 
 def test_profile_names_the_cell_to_blame():
@@ -69,14 +74,46 @@ def test_convert_reports_what_it_wrote():
         size,
     ]
     printed = run("convert", "scores.tsv", "out.parquet").stdout
-    assert printed.splitlines()[2].split()[:5] == ["out.parquet", "3", "3", str(len(SCORES)), f"{size:,}"]
+    assert printed.splitlines()[1].split("\t")[:5] == ["out.parquet", "3", "3", str(len(SCORES)), str(size)]
 
 
 def test_notes_go_to_standard_error():
-    result = run("convert", "scores.tsv", "out.parquet", "--sort-key", "absent")
+    result = run("convert", "scores.tsv", "out.parquet", "--sort-key", "id", "--sort-key", "absent")
     assert result.returncode == 0
-    assert "absent" in result.stderr
+    assert result.stderr.count("absent") == 1
     assert "absent" not in result.stdout
+
+
+def test_quiet_shows_only_errors():
+    result = run("convert", "scores.tsv", "out.parquet", "--quiet")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert parquet.read_metadata("out.parquet").num_rows == 3
+    assert "missing.tsv" in run("convert", "missing.tsv", "out.parquet", "--quiet").stderr
+
+
+@posix
+@pytest.mark.parametrize("target", ["-", "/dev/stdout"])
+@pytest.mark.parametrize("redirection", ["| cat >", ">"])
+def test_parquet_goes_to_standard_output_and_the_summary_to_standard_error(target, redirection):
+    rows("convert", "scores.tsv", "named.parquet")
+    line = f"{shlex.join(COMMAND)} convert scores.tsv {target} {redirection} piped"
+    result = subprocess.run(line, shell=True, capture_output=True, text=True, check=True)
+    assert Path("piped").read_bytes() == Path("named.parquet").read_bytes()
+    assert "/dev/stdout\t3\t3\t" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["more.tsv", "MORE.TXT", "more.csv", "more.vcf.gz", "more.zst"])
+def test_a_forgotten_target_costs_no_input(name):
+    Path(name).write_bytes(SCORES)
+    result = run("convert", "scores.tsv", name)
+    assert result.returncode == 2
+    assert "last argument is the target" in result.stderr
+    assert Path(name).read_bytes() == SCORES
+
+
+@pytest.mark.parametrize("name", ["out", "out.tsv.parquet", "out.parquet.gz"])
+def test_a_target_may_have_any_other_name(name):
+    assert rows("convert", "scores.tsv", name)[0]["file"] == name
 
 
 def test_many_sources_merge_or_fill_a_folder():
@@ -148,8 +185,8 @@ def test_a_table_spells_out_what_the_terminal_would_obey_or_could_not_show(monke
         (["convert", "scores.tsv", "out.parquet", "--types", "score=INTEGER"], 1, "line 3"),
         (["convert", "scores.tsv", "out.parquet", "--compression", "rar"], 1, "rar"),
         (["profile", "scores.tsv", "--memory-limit", "plenty"], 1, "Memory"),
-        (["convert", "scores.tsv"], 2, "Missing argument"),
-        (["convert", "scores.tsv", "-"], 2, "standard output"),
+        (["convert", "scores.tsv"], 2, "Missing argument 'TARGET'"),
+        (["convert", "scores.tsv", "new.tsv"], 2, "last argument is the target"),
         (["describe", "scores.tsv", "--types", "score"], 2, "COLUMN=TYPE"),
         (["describe", "scores.tsv", "--nullstr", "NA", "--nullstr-in", "id", "9"], 2, "not both"),
     ],

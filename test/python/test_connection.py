@@ -78,3 +78,14 @@ def test_the_extension_may_be_in_a_folder_of_any_name(monkeypatch):
     monkeypatch.setenv("TSV_STRICT_EXTENSION", shutil.copy(os.environ["TSV_STRICT_EXTENSION"], "it's here"))
     with tsv_strict.connect() as connection:
         assert type_of_a_half(connection) == [("DOUBLE",)]
+
+
+def test_convert_writes_at_once_and_returns_the_summary():
+    Path("a.tsv").write_text("id\tn\n007\tNA\n")
+    Path("b.tsv").write_text("id\tn\n12\t0.5\n")
+    [summary] = tsv_strict.convert([Path("a.tsv"), "b.tsv"], Path("out.parquet"), nullstr="NA", csv_copy=Path("o.csv"))
+    assert (summary["file"], summary["rows"]) == ("out.parquet", 2)
+    assert duckdb.execute("FROM 'out.parquet'").fetchall() == [("007", None), ("12", 0.5)]
+    assert Path("o.csv").is_file()
+    with pytest.raises(duckdb.Error, match="line 2"):
+        tsv_strict.convert("a.tsv", "out.parquet", types={"n": "INTEGER"}, config={"threads": 1})

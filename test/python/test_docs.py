@@ -1,7 +1,8 @@
 """Runs the examples in the manual, each page from top to bottom in one database.
 
 A `text` block right under an `sql` block is what the last statement gives: an error, or a table whose cells are two or
-more spaces apart.
+more spaces apart. In a `console` block, the lines under a `$` command are what a terminal shows, with `...` for any
+text. A command with none must succeed.
 """
 
 import re
@@ -13,17 +14,31 @@ import pytest
 
 import build_extension
 import tsv_strict
+from command import in_terminal
 from versions import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"^```(sql|python)\n(.*?)^```\n(?:\n?```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
-# The Python on other pages needs a cluster or a bucket, and test/integration covers it.
-PAGES_WITH_PYTHON_TO_RUN = {"recipes.md"}
+EXAMPLE = re.compile(r"^```(sql|python|console)\n(.*?)^```\n(?:\n?```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
+COMMAND_AND_OUTPUT = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+# test/integration covers these.
+NEEDS_A_CLUSTER_OR_A_BUCKET = re.compile(r"import (s3fs|tsv_strict\.dask)")
 
 
 def examples(page):
     found = EXAMPLE.findall(page.read_text(encoding="utf-8"))
-    return [example for example in found if example[0] == "sql" or page.name in PAGES_WITH_PYTHON_TO_RUN]
+    return [example for example in found if not NEEDS_A_CLUSTER_OR_A_BUCKET.search(example[1])]
+
+
+def check_console(block):
+    commands = COMMAND_AND_OUTPUT.findall(block)
+    assert commands, block
+    for command, shown in commands:
+        printed, status = in_terminal(command)
+        if shown:
+            pattern = ".*".join(map(re.escape, " ".join(shown.split()).split("...")))
+            assert re.fullmatch(pattern, " ".join(printed.split())), f"{command}\n{printed}"
+        else:
+            assert status == 0, f"{command}\n{printed}"
 
 
 def run(connection, sql):
@@ -47,11 +62,14 @@ def make_repository(connection):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_give_what_the_page_shows(connection, page):
     shutil.copytree(ROOT / "examples", "examples")
+    variables = {}
     for language, code, shown in examples(page):
         if "INSTALL tsv_strict" in code:
             make_repository(connection)
         if language == "python":
-            exec(code, {})
+            exec(code, variables)
+        elif language == "console":
+            check_console(code)
         elif re.match(r"[\w ]+ Error: ", shown):
             with pytest.raises(duckdb.Error) as error:
                 run(connection, code)

@@ -60,6 +60,7 @@ SETTINGS = [
 ]
 
 JSON = Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
+QUIET = Option(["--quiet", "-q"], is_flag=True, help="Show no progress, summary or notes; only errors.")
 
 
 def settings(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,17 +1,12 @@
-"""Results as tables for people and as JSON for programs."""
+"""Results as aligned tables for people, and as tab-separated text or JSON for programs."""
 
 import io
 import json
 import re
-import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 import click
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from tsv_strict.statement import Row
 
@@ -21,23 +16,22 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 INTERNALS = re.compile(r"\n\nLINE \d+:(?s:.*)|Traceback \(most recent call last\):\n(?:  .*\n)*")
 
 
-def show_json(rows: Sequence[Row]) -> None:
-    click.echo(json.dumps(rows, indent=2))
+def show_json(rows: Sequence[Row], stream: TextIO) -> None:
+    click.echo(json.dumps(rows, indent=2), stream)
 
 
-def show_schema(rows: Sequence[Row]) -> None:
-    _table(rows, SCHEMA)
+def show_schema(rows: Sequence[Row], stream: TextIO) -> None:
+    _table(rows, SCHEMA, stream)
 
 
-def show_profile(rows: Sequence[Row]) -> None:
-    _table(rows, {**SCHEMA, "value_count": "values", "empty_count": "empty", "reason": "reason"})
+def show_profile(rows: Sequence[Row], stream: TextIO) -> None:
+    _table(rows, {**SCHEMA, "value_count": "values", "empty_count": "empty", "reason": "reason"}, stream)
     _notes(rows)
 
 
-def show_conversion(rows: Sequence[Row]) -> None:
-    _table(
-        rows, {name: name.replace("_", " ") for name in ("file", "rows", "columns", "in_bytes", "out_bytes", "ratio")}
-    )
+def show_conversion(rows: Sequence[Row], stream: TextIO) -> None:
+    names = ("file", "rows", "columns", "in_bytes", "out_bytes", "ratio")
+    _table(rows, {name: name.replace("_", " ") for name in names}, stream)
     _notes(rows)
 
 
@@ -50,29 +44,43 @@ def _printable(text: str) -> str:
     return CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
 
 
-def _table(rows: Sequence[Row], headings: Mapping[str, str]) -> None:
+def _table(rows: Sequence[Row], headings: Mapping[str, str], stream: TextIO) -> None:
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")  # The locale's encoding may lack a column's letters.
+    if stream.isatty():
+        _aligned_table(rows, headings, stream)
+        return
+    print(*headings.values(), sep="\t", file=stream)
+    for row in rows:
+        print(*(_cell(row[name]) for name in headings), sep="\t", file=stream)
+
+
+def _aligned_table(rows: Sequence[Row], headings: Mapping[str, str], terminal: TextIO) -> None:
+    # Imported late, as it takes longer than converting a small file.
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name, heading in headings.items():
         numeric = any(isinstance(row[name], int | float) for row in rows)
         table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_cell(row[name])) for name in headings))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # The locale's encoding may lack a column's letters.
-    # In a pipe nothing wraps, so that grep finds whole rows.
-    Console(width=None if sys.stdout.isatty() else sys.maxsize).print(table)
+        table.add_row(*(Text(_cell(row[name], thousands=",")) for name in headings))
+    Console(file=terminal).print(table)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, thousands: str = "") -> str:
     match value:
         case None:
             return ""
         case int():
-            return f"{value:,}"
+            return f"{value:{thousands}}"
         case float():
             return f"{value:.3f}"
         case _:
-            return _printable(str(value))
+            return _printable(str(value)).replace("\n", r"\n")
 
 
 def _notes(rows: Sequence[Row]) -> None:
