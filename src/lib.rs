@@ -15,14 +15,3 @@ pub mod tsv;
 pub mod value;
 pub mod wording;
 pub mod write;
-
-use duckdb_neo::{duckdb_entrypoint_c_api_v2, extension::Extension};
-
-#[duckdb_entrypoint_c_api_v2(extension_name = "tsv_strict", api_version = "v2.0.0")]
-fn entrypoint(extension: &Extension) -> duckdb_neo::Result<()> {
-    sql::read::register(extension)?;
-    sql::copy::register(extension)?;
-    sql::profile::register(extension)?;
-    sql::convert::register(extension)?;
-    sql::common_type::register(extension)
-}

@@ -1,61 +1,34 @@
 //! `tsv_strict_common_type`, for files that are typed apart, as on a cluster, and must get one schema.
 
-use duckdb_neo::{
-    DuckDBType, Error, Result,
-    connection::Context,
-    data_chunk::VectorCollection,
-    extension::Extension,
-    scalar::{ScalarCallbacks, ScalarFunctionBuilder},
-    signature::{FunctionDocumentationBuilder, FunctionParameter, SignatureBuilder},
-    types::List,
-    vector::{Unknown, Vector},
+use super::api::{Extension, ScalarFunction, Signature};
+use crate::{
+    error::{Error, Result},
+    infer::Kinds,
+    value::Value,
 };
 
-use crate::{error::catch_panic, infer::Kinds};
-
-pub fn register(extension: &Extension) -> Result<()> {
-    let docs = FunctionDocumentationBuilder::new()
-        .description("The type that a column has over several files, from its type in each. NULL casts no vote.")
-        .add_example("", "tsv_strict_common_type(['INTEGER', NULL, 'DOUBLE'])");
-    let signature = SignatureBuilder::new()
-        .param(FunctionParameter::new::<List<String>>("types"))
-        .return_type(String::logical_type(extension)?)
-        .documentation(docs);
-    ScalarFunctionBuilder::new("tsv_strict_common_type", signature, CommonType).register(extension)
+pub fn register(extension: &Extension<'_>) -> Result<()> {
+    extension.register_scalar_function::<CommonType>(&Signature {
+        name: "tsv_strict_common_type",
+        description: "The type that a column has over several files, from its type in each. NULL casts no vote.",
+        example: "tsv_strict_common_type(['INTEGER', NULL, 'DOUBLE'])",
+        positional: vec![("types", Some("VARCHAR[]"))],
+        named: Vec::new(),
+    })
 }
 
 struct CommonType;
 
-impl ScalarCallbacks for CommonType {
-    type BindData = ();
-    type InitData = ();
+impl ScalarFunction for CommonType {
+    const RETURN_TYPE: &str = "VARCHAR";
 
-    fn exec(
-        &self,
-        _: Option<&()>,
-        _: Option<&mut ()>,
-        _: &Context,
-        arguments: &mut VectorCollection,
-        output: Vector<'_, Unknown>,
-    ) -> Result<()> {
-        catch_panic(|| {
-            let lists = arguments.get_vector_at::<List<String>>(0)?.reader()?;
-            let mut output = output.cast::<String>()?;
-            output.set_size(lists.len())?;
-            let mut writer = output.writer()?;
-            for (row, list) in lists.iter().enumerate() {
-                let common = list.map(|list| common_type(list.iter().flatten())).transpose()?;
-                writer.set(row, common.as_deref())?;
-            }
-            Ok(())
-        })
+    fn apply(types: Value) -> Result<Value> {
+        let Value::List(types) = types else { return Ok(Value::Null) };
+        let mut joined = Kinds::NONE;
+        for name in types.iter().filter(|name| **name != Value::Null).map(Value::to_text) {
+            let kinds = Kinds::of_type(name.parse()?);
+            joined |= kinds.ok_or_else(|| Error::invalid(format!("inference never gives {name}")))?;
+        }
+        Ok(joined.column_type().to_string().into())
     }
-}
-
-fn common_type<'a>(mut names: impl Iterator<Item = &'a str>) -> Result<String> {
-    let joined = names.try_fold(Kinds::NONE, |joined, name| {
-        let kinds = Kinds::of_type(name.parse()?).map(|kinds| joined | kinds);
-        kinds.ok_or_else(|| Error::invalid_input(format!("inference never gives {name}")))
-    });
-    Ok(joined?.column_type().to_string())
 }

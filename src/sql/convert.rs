@@ -1,33 +1,28 @@
 //! `tsv_strict_convert`.
 
-use duckdb_neo::{Error, Result, ToValue, connection::Context, extension::Extension, types::List, value::Value};
+use std::collections::HashSet;
 
 use super::{
-    host::DuckHost,
-    options::Parameters,
-    report::{self, Job},
-    session,
+    report::{Report, Row},
+    session::Session,
 };
 use crate::{
     convert::{Conversion, Summary},
+    error::Result,
     infer::Typing,
-    options::Options,
+    options::{Options, must_be},
     tsv::ReadOptions,
+    value::Value,
     write::WriteOptions,
 };
 
-pub fn register(extension: &Extension) -> Result<()> {
-    report::register::<Conversion>(extension)
-}
-
-impl Job for Conversion {
+impl Report for Conversion {
+    type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_convert";
     const DESCRIPTION: &str = "Converts tab-separated files to Parquet, and gives a summary row for each file written.";
     const EXAMPLE: &str = "FROM tsv_strict_convert('variants.tsv', 'variants.parquet', sort_key := ['chrom', 'pos'])";
-    const PARAMETERS: Parameters = Parameters {
-        positional: &["path", "target"],
-        named: &[ReadOptions::OPTIONS, Typing::OPTIONS, WriteOptions::OPTIONS],
-    };
+    const POSITIONAL: &[&str] = &["path", "target"];
+    const NAMED: &[&[&str]] = &[ReadOptions::OPTIONS, Typing::OPTIONS, WriteOptions::OPTIONS];
     const COLUMNS: &[(&str, &str)] = &[
         ("file", "VARCHAR"),
         ("rows", "BIGINT"),
@@ -38,35 +33,34 @@ impl Job for Conversion {
         ("notes", "VARCHAR[]"),
     ];
 
-    fn new(context: &Context, options: &Options) -> Result<Self> {
-        let target = options.path("target")?.ok_or_else(|| Error::invalid_input("target must be a path"))?;
+    fn new(session: &Session<'_>, options: &Options) -> Result<Self> {
         let conversion = Self {
+            target: options.path("target")?.ok_or_else(|| must_be("target", "a path"))?,
             inputs: options.paths()?,
-            target,
             read: ReadOptions::new(options)?,
             write: WriteOptions::new(options)?,
         };
-        conversion.check(&DuckHost::new(context)?)?;
+        conversion.check(&session.host)?;
         Ok(conversion)
     }
 
-    fn run(&self, context: &Context, progress: &dyn Fn(f64)) -> Result<Vec<Vec<Value>>> {
-        let summaries = self.run(&DuckHost::new(context)?, &session::resources(context)?, progress)?;
-        let mut seen = std::collections::HashSet::new();
+    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Self::Rows> {
+        let summaries = self.run(&session.host, &session.resources()?, progress)?;
+        let notation = session.notation();
+        let mut seen = HashSet::new();
         let notes = summaries.iter().flat_map(|summary| &summary.notes);
-        session::log_notes(context, notes.filter(|note| seen.insert(&note.message.text)))?;
+        session.log_notes(notes.filter(|note| seen.insert(&note.message.text)), notation)?;
         let row = |summary: Summary| {
-            let notes: List<String> = summary.notes.into_iter().map(|note| Some(note.message.to_string())).collect();
-            Ok(vec![
-                summary.file.value(context)?,
-                summary.rows.cast_signed().value(context)?,
-                (summary.columns as i64).value(context)?,
-                summary.in_bytes.cast_signed().value(context)?,
-                summary.out_bytes.cast_signed().value(context)?,
-                (summary.out_bytes as f64 / summary.in_bytes as f64).value(context)?,
-                notes.value(context)?,
-            ])
+            vec![
+                summary.file.into(),
+                summary.rows.into(),
+                summary.columns.into(),
+                summary.in_bytes.into(),
+                summary.out_bytes.into(),
+                (summary.out_bytes as f64 / summary.in_bytes as f64).into(),
+                Value::list(summary.notes.iter().map(|note| notation.message(&note.message))),
+            ]
         };
-        summaries.into_iter().map(row).collect()
+        Ok(summaries.into_iter().map(row).collect::<Vec<_>>().into_iter())
     }
 }

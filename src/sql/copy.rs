@@ -1,39 +1,27 @@
 //! `COPY ... TO (FORMAT tsv_strict_parquet)`.
 
-use std::{
-    num::NonZeroUsize,
-    sync::{
-        Arc, Mutex, Weak,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+use std::sync::{
+    Arc, Mutex, Weak,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use duckdb_neo::{
-    Error, Result,
-    column_data_collection::ColumnDataCollection,
-    connection::Context,
-    copy_function::{
-        CopyFunctionBuilder, CopyToBindInfo, CopyToFunctionCallbacks, CopyToStatistics, CopyToStatisticsCallbacks,
-    },
-    extension::Extension,
+use super::{
+    api::{Context, CopyFunction, CopyStatement, FileStatistics, Rows},
+    from_vectors::Importer,
+    query_column::QueryColumn,
+    session::Session,
 };
-
-use super::{from_vectors::Importer, host::DuckHost, options::options, query_column::QueryColumn, session};
 use crate::{
-    error::catch_panic,
+    advice::Notation,
+    error::{Error, Result},
     infer::Typing,
-    runtime::{Host, Resources, Workers, lock},
+    options::Options,
+    runtime::{Host, Resources, lock},
+    value::Value,
     write::{Plan, Typer, WriteOptions, Writer},
 };
 
-pub fn register(extension: &Extension) -> Result<()> {
-    let builder = CopyFunctionBuilder::new("tsv_strict_parquet", Copy);
-    builder.with_fallback_extension("parquet").with_statistics().register(extension)
-}
-
-struct Copy;
-
-struct Bound {
+pub struct ParquetCopy {
     plan: Arc<Plan>,
     importer: Importer,
     has_csv_copy: bool,
@@ -47,141 +35,115 @@ struct Bound {
 struct Run {
     typer: Arc<Typer>,
     resources: Resources,
-    /// Weak, so that the threads end with the last file, however long DuckDB keeps its state.
-    workers: Mutex<Weak<Workers>>,
 }
 
-struct File {
+pub struct OutputFile {
     run: Arc<Run>,
     /// Gone once it has finished or failed, and its draft with it.
     writer: Mutex<Option<Writer>>,
-    statistics: Mutex<CopyToStatistics>,
+    statistics: Mutex<FileStatistics>,
 }
 
-impl File {
+impl OutputFile {
     fn take_writer(&self) -> Result<Writer> {
-        lock(&self.writer).take().ok_or_else(|| Error::invalid_input("the file was given up after an earlier error"))
+        lock(&self.writer).take().ok_or_else(|| Error::invalid("the file was given up after an earlier error"))
     }
 }
 
-impl CopyToFunctionCallbacks for Copy {
-    type BindData = Bound;
-    type InitData = File;
-    type BatchData = ();
+impl CopyFunction for ParquetCopy {
+    type File = OutputFile;
+    const NAME: &str = "tsv_strict_parquet";
+    const FILE_EXTENSION: &str = "parquet";
 
-    fn bind(&self, context: &Context, info: &CopyToBindInfo) -> Result<Bound> {
-        catch_panic(|| bind(context, info))
+    fn bind(context: &Context, statement: CopyStatement) -> Result<Self> {
+        let CopyStatement { target, names, types, options } = statement;
+        let session = Session::new(context)?;
+        let options = known_options(options)?;
+        let typing = Typing::new(&options)?;
+        let writing = WriteOptions::new(&options)?;
+        if writing.csv_copy.as_ref().is_some_and(|path| session.host.identity(path) == session.host.identity(&target)) {
+            return Err(Error::invalid("CSV_COPY must be another file than the Parquet file"));
+        }
+
+        let rules = typing.rules(&names);
+        let column =
+            |position: usize| QueryColumn { context, position, name: &names[position], logical_type: &types[position] };
+        let input = |at| column(at).input(rules.of(at).pin, typing.infer);
+        let (input_kinds, mut imports): (Vec<_>, Vec<_>) = (0..names.len()).map(input).collect::<Result<_>>()?;
+        let has_csv_copy = writing.csv_copy.is_some();
+        for at in (0..names.len()).filter(|_| has_csv_copy) {
+            imports.push(column(at).as_text()?);
+        }
+        let plan = Arc::new(Plan::new(names, input_kinds, typing, writing)?);
+        session.log_notes(&plan.notes, Notation::Copy)?;
+        let importer = Importer::new(types, imports)?;
+        Ok(Self { plan, importer, has_csv_copy, has_default_size: false.into(), run: Mutex::default() })
     }
 
-    fn batch_size(&self, _: &Context, bound: &Bound) -> Result<Option<NonZeroUsize>> {
-        bound.has_default_size.store(true, Relaxed);
-        Ok(NonZeroUsize::new(2048))
+    fn batch_rows(&self) -> usize {
+        self.has_default_size.store(true, Relaxed);
+        2048
     }
 
-    fn init(&self, context: &Context, bound: &Bound, path: &str) -> Result<File> {
-        catch_panic(|| {
-            let resources = session::resources(context)?;
-            let (run, is_first) = shared(&bound.run, || Run {
-                typer: Arc::new(Typer::new(bound.plan.clone())),
-                resources,
-                workers: Mutex::default(),
-            });
-            if bound.has_csv_copy && !is_first {
-                return Err(Error::invalid_input("CSV_COPY is for one file only, and this statement writes several"));
-            }
-            let (workers, _) = shared(&run.workers, || Workers::new(run.resources.threads));
-            let writer = Writer::create(&DuckHost::new(context)?, path, run.typer.clone(), &run.resources, workers)?;
-            Ok(File { run, writer: Some(writer).into(), statistics: Mutex::default() })
-        })
+    fn create(&self, context: &Context, path: &str) -> Result<OutputFile> {
+        let session = Session::new(context)?;
+        let run = self.join_run(&session)?;
+        let writer = Writer::create(&session.host, path, run.typer.clone(), &run.resources, run.resources.workers())?;
+        Ok(OutputFile { run, writer: Some(writer).into(), statistics: Mutex::default() })
     }
 
-    /// Only `flush` knows a batch's file and its place in the order.
-    fn batch(&self, _: &Context, _: &Bound, _: &File, _: &ColumnDataCollection<'_>) -> Result<()> {
+    fn write(&self, context: &Context, file: &OutputFile, rows: &Rows) -> Result<()> {
+        let session = Session::new(context)?;
+        let mut writer = file.take_writer()?;
+        if !self.has_default_size.load(Relaxed) {
+            writer.grow_row_groups(rows.count()?);
+        }
+        self.importer.import(context, rows, |batch| writer.push(&session.host, batch))?;
+        *lock(&file.writer) = Some(writer);
         Ok(())
     }
 
-    fn flush(
-        &self,
-        context: &Context,
-        bound: &Bound,
-        file: &File,
-        rows: &ColumnDataCollection<'_>,
-        _: &mut (),
-    ) -> Result<()> {
-        catch_panic(|| {
-            let (host, mut writer) = (DuckHost::new(context)?, file.take_writer()?);
-            if !bound.has_default_size.load(Relaxed) {
-                writer.grow_row_groups(rows.len()?);
+    fn finish(&self, context: &Context, file: &OutputFile) -> Result<()> {
+        let session = Session::new(context)?;
+        let written = file.take_writer()?.finish(&session.host)?;
+        *lock(&file.statistics) = FileStatistics { rows: written.rows, bytes: written.parquet.size };
+        session.log_notes(&file.run.typer.take_notes(), Notation::Copy)?;
+        written.publish(&session.host)
+    }
+
+    fn statistics(file: &OutputFile) -> FileStatistics {
+        *lock(&file.statistics)
+    }
+}
+
+impl ParquetCopy {
+    /// The run that a new file belongs to. The first file starts it.
+    fn join_run(&self, session: &Session<'_>) -> Result<Arc<Run>> {
+        let mut current = lock(&self.run);
+        match current.upgrade() {
+            Some(_) if self.has_csv_copy => {
+                Err(Error::invalid("CSV_COPY is for one file only, and this statement writes several"))
             }
-            let mut scan = rows.to_scan(context)?;
-            while let Some(chunk) = scan.next_chunk()? {
-                // SAFETY: the chunks have the types that `bind` was shown.
-                unsafe { bound.importer.import(context, &chunk, |batch| Ok(writer.push(&host, batch)?))? };
+            Some(run) => Ok(run),
+            None => {
+                let run =
+                    Arc::new(Run { typer: Arc::new(Typer::new(self.plan.clone())), resources: session.resources()? });
+                *current = Arc::downgrade(&run);
+                Ok(run)
             }
-            *lock(&file.writer) = Some(writer);
-            Ok(())
-        })
-    }
-
-    fn finalize(&self, context: &Context, _: &Bound, file: &File) -> Result<()> {
-        catch_panic(|| {
-            let host = DuckHost::new(context)?;
-            let written = file.take_writer()?.finish(&host)?;
-            let (row_count, file_size) = (Some(written.rows as usize), Some(written.parquet.size as usize));
-            *lock(&file.statistics) = CopyToStatistics { row_count, file_size };
-            session::log_notes(context, &file.run.typer.take_notes())?;
-            Ok(written.publish(&host)?)
-        })
-    }
-}
-
-impl CopyToStatisticsCallbacks for Copy {
-    fn statistics(&self, _: &Context, _: &Bound, file: &File) -> Result<CopyToStatistics> {
-        Ok(lock(&file.statistics).clone())
-    }
-}
-
-/// The value in `slot`, made if it has died, and whether it was.
-fn shared<T>(slot: &Mutex<Weak<T>>, make: impl FnOnce() -> T) -> (Arc<T>, bool) {
-    let mut slot = lock(slot);
-    let (value, is_new) = slot.upgrade().map_or_else(|| (Arc::new(make()), true), |value| (value, false));
-    *slot = Arc::downgrade(&value);
-    (value, is_new)
-}
-
-fn bind(context: &Context, info: &CopyToBindInfo) -> Result<Bound> {
-    let (given, known) = (info.options()?, [Typing::OPTIONS, WriteOptions::OPTIONS].concat());
-    if let Some(unknown) = given.keys().find(|name| !known.iter().any(|known| known.eq_ignore_ascii_case(name))) {
-        let (unknown, known) = (unknown.to_uppercase(), known.join(", ").to_uppercase());
-        return Err(Error::invalid_input(format!("tsv_strict_parquet has no option {unknown}; it takes {known}")));
-    }
-    let options = options(context, given.into_iter())?;
-    let (typing, writing) = (Typing::new(&options)?, WriteOptions::new(&options)?);
-    if let Some(csv_copy) = &writing.csv_copy {
-        let host = DuckHost::new(context)?;
-        if host.identity(csv_copy) == host.identity(&info.file_path()?) {
-            return Err(Error::invalid_input("CSV_COPY must be another file than the Parquet file"));
         }
     }
+}
 
-    let column = |at| info.get_column(at).map(|(name, logical_type)| (name.to_owned(), logical_type));
-    let (names, types): (Vec<_>, Vec<_>) = (0..info.column_count()?).map(column).collect::<Result<_>>()?;
-    let rules = typing.rules(&names);
-    let query_column =
-        |position: usize| QueryColumn { context, position, name: &names[position], logical_type: &types[position] };
-    let arrival = |at| query_column(at).arrival(rules.of(at).pin, typing.infer);
-    let (input_kinds, mut wanted): (Vec<_>, Vec<_>) = (0..names.len()).map(arrival).collect::<Result<_>>()?;
-    let has_csv_copy = writing.csv_copy.is_some();
-    for at in (0..names.len()).filter(|_| has_csv_copy) {
-        wanted.push(query_column(at).as_text()?);
+/// DuckDB checks the names of a function's options, but not those of a format's.
+fn known_options(given: Vec<(String, Value)>) -> Result<Options> {
+    let known = [Typing::OPTIONS, WriteOptions::OPTIONS].concat();
+    match given.iter().find(|(name, _)| !known.iter().any(|known| known.eq_ignore_ascii_case(name))) {
+        Some((unknown, _)) => Err(Error::Invalid(format!(
+            "tsv_strict_parquet has no option {}; it takes {}",
+            unknown.to_uppercase(),
+            known.join(", ").to_uppercase()
+        ))),
+        None => Ok(given.into_iter().collect()),
     }
-    let plan = Arc::new(Plan::new(names, input_kinds, typing, writing)?);
-    session::log_notes(context, &plan.notes)?;
-    Ok(Bound {
-        plan,
-        importer: Importer::new(wanted),
-        has_csv_copy,
-        has_default_size: false.into(),
-        run: Mutex::default(),
-    })
 }

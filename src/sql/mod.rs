@@ -1,40 +1,39 @@
-//! The only code that names DuckDB: a file for each SQL function, and what they share.
+//! The only code that names DuckDB: a file for each SQL function, what they share, and under them its C API.
 
-pub mod common_type;
-pub mod convert;
-pub mod copy;
-pub mod profile;
-pub mod read;
-
+mod api;
+mod common_type;
+mod convert;
+mod copy;
 mod from_vectors;
 mod host;
-mod options;
 mod parquet_types;
+mod profile;
 mod query_column;
+mod read;
 mod report;
 mod scan_ranges;
 mod session;
 mod to_vectors;
 
-use duckdb_neo::error::{DuckDBError, Error as DuckError};
+use self::api::{Extension, ExtensionInput};
+use crate::error::Result;
 
-use crate::error::Error;
-
-impl From<Error> for DuckError {
-    fn from(error: Error) -> Self {
-        let code = match &error {
-            Error::Invalid(_) | Error::Advised(_) | Error::Bug(_) => DuckDBError::InputInvalid,
-            Error::Interrupted => DuckDBError::RuntimeInterrupt,
-            Error::Io { source, .. } => host::error_code(source),
-        };
-        Self { code, message: error.to_string() }
-    }
+/// DuckDB finds this by the name of the extension's file.
+///
+/// # Safety
+///
+/// Only DuckDB may call it.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tsv_strict_init_c_api_v2(input: &ExtensionInput) {
+    // SAFETY: as the caller promises.
+    unsafe { api::load(input, register) }
 }
 
-/// For the calls that `duckdb-neo` wraps too slowly for every vector of a wide table.
-fn check(code: duckdb_neo::ffi::DUCKDB_V2_ERROR) -> duckdb_neo::Result<()> {
-    match DuckDBError::try_from(code)? {
-        DuckDBError::None => Ok(()),
-        code => Err(DuckError { code, message: "DuckDB could not provide a vector".into() }),
-    }
+fn register(extension: &Extension<'_>) -> Result<()> {
+    session::register_settings(extension)?;
+    read::register(extension)?;
+    extension.register_copy_function::<copy::ParquetCopy>()?;
+    report::register::<profile::Profiling>(extension)?;
+    report::register::<crate::convert::Conversion>(extension)?;
+    common_type::register(extension)
 }

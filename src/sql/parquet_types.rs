@@ -6,13 +6,13 @@ use arrow_schema::{
     DataType, Field, Fields, TimeUnit,
     extension::{Json, Uuid},
 };
-use duckdb_neo::{
-    Error, Result,
-    logical_type::{LogicalType, LogicalTypeID as Id},
-    render_identifier_quoted,
-};
 
-use crate::{infer::ColumnType, wording::shown};
+use super::api::{LogicalType, TypeId as Id};
+use crate::{
+    error::{Error, Result},
+    infer::ColumnType,
+    wording::shown,
+};
 
 pub struct Carried {
     pub field: Field,
@@ -25,10 +25,11 @@ type CarriedOrRefused = std::result::Result<Carried, String>;
 
 /// Fails for a type that would not come back equal.
 pub fn column(name: &str, logical_type: &LogicalType) -> Result<Carried> {
+    let whole = logical_type.to_sql()?;
     carry(name, logical_type)?.map_err(|refused| {
-        let (name, whole) = (shown(name), logical_type.to_string());
+        let name = shown(name);
         let part = if whole == refused { String::new() } else { format!(" with {refused} in it") };
-        Error::invalid_input(format!(
+        Error::Invalid(format!(
             "column {name} has the type {whole}{part}, which would not come back equal from Parquet; cast it, for \
              example to VARCHAR"
         ))
@@ -37,44 +38,44 @@ pub fn column(name: &str, logical_type: &LogicalType) -> Result<Carried> {
 
 fn carry(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefused> {
     let utc = || Some("UTC".into());
-    let mut export_as = logical_type.to_text()?;
+    let mut export_as = logical_type.to_sql()?;
     let mut via = |other: &str, data_type| {
         export_as = other.to_owned();
         data_type
     };
     let id = logical_type.id()?;
     let data_type = match id {
-        Id::Boolean => DataType::Boolean,
-        Id::TinyInt => DataType::Int8,
-        Id::SmallInt => DataType::Int16,
-        Id::Integer => DataType::Int32,
-        Id::BigInt => DataType::Int64,
-        Id::UTinyInt => DataType::UInt8,
-        Id::USmallInt => DataType::UInt16,
-        Id::UInteger => DataType::UInt32,
-        Id::UBigInt => DataType::UInt64,
-        Id::Float => DataType::Float32,
-        Id::Double => DataType::Float64,
-        Id::Decimal => export_as.parse::<ColumnType>()?.arrow(),
-        Id::Date => DataType::Date32,
-        Id::Time => DataType::Time64(TimeUnit::Microsecond),
-        Id::TimeNs => DataType::Time64(TimeUnit::Nanosecond),
-        Id::Timestamp | Id::TimestampSec => via("TIMESTAMP", DataType::Timestamp(TimeUnit::Microsecond, None)),
-        Id::TimestampMs => DataType::Timestamp(TimeUnit::Millisecond, None),
-        Id::TimestampNs => DataType::Timestamp(TimeUnit::Nanosecond, None),
-        Id::TimestampTz => DataType::Timestamp(TimeUnit::Microsecond, utc()),
-        Id::TimestampTzNs => DataType::Timestamp(TimeUnit::Nanosecond, utc()),
-        Id::Varchar | Id::Enum => via("VARCHAR", DataType::Utf8),
-        Id::Blob => via("BLOB", DataType::Binary),
-        Id::Uuid => via("BLOB", DataType::FixedSizeBinary(16)),
-        Id::SqlNull => via("INTEGER", DataType::Int32),
-        Id::List | Id::Array | Id::Map | Id::Struct => return carry_nested(name, logical_type),
+        Id::BOOLEAN => DataType::Boolean,
+        Id::TINYINT => DataType::Int8,
+        Id::SMALLINT => DataType::Int16,
+        Id::INTEGER => DataType::Int32,
+        Id::BIGINT => DataType::Int64,
+        Id::UTINYINT => DataType::UInt8,
+        Id::USMALLINT => DataType::UInt16,
+        Id::UINTEGER => DataType::UInt32,
+        Id::UBIGINT => DataType::UInt64,
+        Id::FLOAT => DataType::Float32,
+        Id::DOUBLE => DataType::Float64,
+        Id::DECIMAL => export_as.parse::<ColumnType>()?.arrow(),
+        Id::DATE => DataType::Date32,
+        Id::TIME => DataType::Time64(TimeUnit::Microsecond),
+        Id::TIME_NS => DataType::Time64(TimeUnit::Nanosecond),
+        Id::TIMESTAMP | Id::TIMESTAMP_SEC => via("TIMESTAMP", DataType::Timestamp(TimeUnit::Microsecond, None)),
+        Id::TIMESTAMP_MS => DataType::Timestamp(TimeUnit::Millisecond, None),
+        Id::TIMESTAMP_NS => DataType::Timestamp(TimeUnit::Nanosecond, None),
+        Id::TIMESTAMP_TZ => DataType::Timestamp(TimeUnit::Microsecond, utc()),
+        Id::TIMESTAMP_TZ_NS => DataType::Timestamp(TimeUnit::Nanosecond, utc()),
+        Id::VARCHAR | Id::ENUM => via("VARCHAR", DataType::Utf8),
+        Id::BLOB => via("BLOB", DataType::Binary),
+        Id::UUID => via("BLOB", DataType::FixedSizeBinary(16)),
+        Id::SQLNULL => via("INTEGER", DataType::Int32),
+        Id::LIST | Id::ARRAY | Id::MAP | Id::STRUCT => return carry_nested(name, logical_type),
         _ => return Ok(Err(export_as)),
     };
     let mut field = Field::new(name, data_type, true);
-    if id == Id::Uuid {
+    if id == Id::UUID {
         field = field.with_extension_type(Uuid);
-    } else if id == Id::Varchar && logical_type.name()? == "JSON" {
+    } else if id == Id::VARCHAR && logical_type.name()? == "JSON" {
         field = field.with_extension_type(Json::default());
     }
     Ok(Ok(Carried { field, export_as }))
@@ -83,18 +84,19 @@ fn carry(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefused> {
 fn carry_nested(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefused> {
     let id = logical_type.id()?;
     let given: &[&str] = match id {
-        Id::Struct => &[],
-        Id::Map => &["key", "value"],
+        Id::STRUCT => &[],
+        Id::MAP => &["key", "value"],
         _ => &["element"],
     };
-    let (mut fields, mut types) = (Vec::new(), Vec::new());
-    let count = if id == Id::Struct { logical_type.param_count()? } else { given.len() };
+    let mut fields = Vec::new();
+    let mut types = Vec::new();
+    let count = if id == Id::STRUCT { logical_type.parameter_count()? } else { given.len() };
     for at in 0..count {
-        let (own_name, child) = logical_type.get_param(at)?;
-        let child = child.get::<LogicalType>()?.ok_or_else(|| Error::invalid_input("a nested type has no child"))?;
-        match carry(given.get(at).unwrap_or(&own_name), &child)? {
+        let (own_name, child) = logical_type.child(at)?;
+        match carry(given.get(at).copied().unwrap_or(&own_name), &child)? {
             Ok(Carried { field, export_as }) => {
-                let label = if id == Id::Struct { render_identifier_quoted(own_name)? } else { String::new() };
+                let label =
+                    if id == Id::STRUCT { format!("\"{}\"", own_name.replace('"', "\"\"")) } else { String::new() };
                 types.push(format!("{label} {export_as}"));
                 fields.push(field);
             }
@@ -103,9 +105,9 @@ fn carry_nested(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefus
     }
     let types = types.join(", ");
     let (data_type, export_as) = match (id, fields.as_slice()) {
-        (_, []) => return Ok(Err(logical_type.to_text()?)),
-        (Id::Struct, _) => (DataType::Struct(fields.into()), format!("STRUCT({types})")),
-        (Id::Map, [key, value]) => {
+        (_, []) => return Ok(Err(logical_type.to_sql()?)),
+        (Id::STRUCT, _) => (DataType::Struct(fields.into()), format!("STRUCT({types})")),
+        (Id::MAP, [key, value]) => {
             let entry = DataType::Struct(Fields::from(vec![key.clone().with_nullable(false), value.clone()]));
             (DataType::Map(Arc::new(Field::new("key_value", entry, false)), false), format!("MAP({types})"))
         }

@@ -2,45 +2,33 @@
 
 use std::sync::Arc;
 
-use duckdb_neo::{AsDuckDB, Result, ToValue, connection::Context, extension::Extension, types::List, value::Value};
-
 use super::{
-    host::DuckHost,
-    options::Parameters,
     read,
-    report::{self, Job},
-    session,
+    report::{Report, Row},
+    session::Session,
 };
 use crate::{
+    error::Result,
     options::Options,
-    profile::{self, Profile},
+    profile::{self, Offender, Profile},
     sort,
     tsv::{Column, ReadOptions, Table},
+    value::Value,
 };
 
-pub fn register(extension: &Extension) -> Result<()> {
-    report::register::<Profiling>(extension)
-}
-
-struct Profiling {
+pub struct Profiling {
     paths: Vec<String>,
     options: ReadOptions,
     sort_key: Vec<String>,
 }
 
-#[derive(AsDuckDB)]
-struct Offender {
-    value: String,
-    count: i64,
-    file: String,
-    line: i64,
-}
-
-impl Job for Profiling {
+impl Report for Profiling {
+    type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_profile";
     const DESCRIPTION: &str = "Says why each column of a tab-separated file has its type, and which cells to blame.";
     const EXAMPLE: &str = "SELECT column_name, column_type, reason FROM tsv_strict_profile('variants.tsv')";
-    const PARAMETERS: Parameters = read::PARAMETERS;
+    const POSITIONAL: &[&str] = &["path"];
+    const NAMED: &[&[&str]] = read::OPTIONS;
     const COLUMNS: &[(&str, &str)] = &[
         ("column_name", "VARCHAR"),
         ("column_type", "VARCHAR"),
@@ -53,7 +41,7 @@ impl Job for Profiling {
         ("notes", "VARCHAR[]"),
     ];
 
-    fn new(_: &Context, options: &Options) -> Result<Self> {
+    fn new(_: &Session<'_>, options: &Options) -> Result<Self> {
         Ok(Self {
             paths: options.paths()?,
             options: ReadOptions::new(options)?,
@@ -61,31 +49,38 @@ impl Job for Profiling {
         })
     }
 
-    fn run(&self, context: &Context, progress: &dyn Fn(f64)) -> Result<Vec<Vec<Value>>> {
-        let (host, resources) = (DuckHost::new(context)?, session::resources(context)?);
-        let table = Arc::new(Table::survey(&host, &self.paths, self.options.clone(), &resources)?);
-        let profiles = profile::profile(&host, &table, &resources, progress)?;
+    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Self::Rows> {
+        let resources = session.resources()?;
+        let notation = session.notation();
+        let table = Arc::new(Table::survey(&session.host, &self.paths, self.options.clone(), &resources)?);
+        let profiles = profile::profile(&session.host, &table, &resources, progress)?;
         let mut notes = vec![Vec::new(); profiles.len()];
         for note in table.notes().chain(&sort::resolve_key(&self.sort_key, &table.names()).1) {
-            notes[note.column.unwrap_or(0)].push(note.message.to_string());
+            notes[note.column.unwrap_or(0)].push(notation.message(&note.message));
         }
         let rows = table.columns.iter().zip(profiles).zip(notes);
-        rows.map(|((column, profile), notes)| row(context, column, profile, notes)).collect()
+        Ok(rows.map(|((column, profile), notes)| row(column, profile, notes)).collect::<Vec<_>>().into_iter())
     }
 }
 
-fn row(context: &Context, column: &Column, profile: Profile, notes: Vec<String>) -> Result<Vec<Value>> {
-    let offender =
-        |profile::Offender { value, count, file, line, .. }| Offender { value, count: count.cast_signed(), file, line };
-    Ok(vec![
-        column.name.value(context)?,
-        column.column_type.to_string().value(context)?,
-        profile.value_count.cast_signed().value(context)?,
-        profile.empty_count.cast_signed().value(context)?,
-        profile.nearest_type.map(|nearest| nearest.to_string()).value(context)?,
-        profile.offender_count.cast_signed().value(context)?,
-        profile.offenders.into_iter().map(offender).map(Some).collect::<List<_>>().value(context)?,
-        profile.reason.value(context)?,
-        notes.into_iter().map(Some).collect::<List<_>>().value(context)?,
-    ])
+fn row(column: &Column, profile: Profile, notes: Vec<String>) -> Row {
+    let offender = |Offender { value, count, file, line, .. }| {
+        Value::of_entries([
+            ("value", value.into()),
+            ("count", count.into()),
+            ("file", file.into()),
+            ("line", Value::Integer(line)),
+        ])
+    };
+    vec![
+        column.name.as_str().into(),
+        column.column_type.to_string().into(),
+        profile.value_count.into(),
+        profile.empty_count.into(),
+        profile.nearest_type.map(|nearest| nearest.to_string()).into(),
+        profile.offender_count.into(),
+        Value::list(profile.offenders.into_iter().map(offender)),
+        profile.reason.into(),
+        Value::list(notes),
+    ]
 }

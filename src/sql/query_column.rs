@@ -1,17 +1,14 @@
 //! How each column of a query comes to the writer.
 
 use arrow_schema::{DataType, Field};
-use duckdb_neo::{
-    DuckDBType, Result,
-    connection::Context,
-    logical_type::{LogicalType, LogicalTypeID as Id},
-};
 
 use super::{
+    api::{Context, LogicalType, TypeId as Id},
     from_vectors::ImportColumn,
     parquet_types::{self, Carried},
 };
 use crate::{
+    error::Result,
     infer::{ColumnType, Kinds},
     write::InputKind,
 };
@@ -35,9 +32,9 @@ enum Family {
 }
 
 impl QueryColumn<'_> {
-    pub fn arrival(&self, pin: Option<ColumnType>, infer: bool) -> Result<(InputKind, ImportColumn)> {
-        let typed = |wanted: ImportColumn| (InputKind::Typed(wanted.field.clone()), wanted);
-        let as_doubles = || self.as_plain::<f64>(DataType::Float64);
+    pub fn input(&self, pin: Option<ColumnType>, infer: bool) -> Result<(InputKind, ImportColumn)> {
+        let typed = |import: ImportColumn| (InputKind::Typed(import.field.clone()), import);
+        let as_doubles = || self.as_plain(Id::DOUBLE, DataType::Float64);
         Ok(match (self.family()?, pin) {
             (Family::Text, _) => (InputKind::Text, self.as_text()?),
             (Family::Float, Some(ColumnType::Double)) => typed(as_doubles()?),
@@ -45,8 +42,8 @@ impl QueryColumn<'_> {
                 (InputKind::Rendered(Kinds::NONE), self.as_carried()?)
             }
             (_, Some(_)) => (InputKind::Rendered(Kinds::NONE), self.as_text()?),
-            (Family::Int32, None) if infer => typed(self.as_plain::<i32>(DataType::Int32)?),
-            (Family::Int64, None) if infer => (InputKind::Integers, self.as_plain::<i64>(DataType::Int64)?),
+            (Family::Int32, None) if infer => typed(self.as_plain(Id::INTEGER, DataType::Int32)?),
+            (Family::Int64, None) if infer => (InputKind::Integers, self.as_plain(Id::BIGINT, DataType::Int64)?),
             // The text of an integer gets from the rule what its value would.
             (Family::Huge, None) if infer => (InputKind::Rendered(Kinds::WHOLE), self.as_text()?),
             (_, None) => typed(self.as_carried()?),
@@ -54,36 +51,36 @@ impl QueryColumn<'_> {
     }
 
     pub fn as_text(&self) -> Result<ImportColumn> {
-        self.as_plain::<String>(DataType::Utf8)
+        self.as_plain(Id::VARCHAR, DataType::Utf8)
     }
 
     fn family(&self) -> Result<Family> {
         Ok(match self.logical_type.id()? {
             // JSON is VARCHAR under another name.
-            Id::Varchar if self.logical_type.name()? == "VARCHAR" => Family::Text,
-            Id::TinyInt | Id::SmallInt | Id::Integer | Id::UTinyInt | Id::USmallInt => Family::Int32,
-            Id::BigInt | Id::UInteger => Family::Int64,
-            Id::UBigInt | Id::HugeInt | Id::UHugeInt | Id::BigNum => Family::Huge,
-            Id::Float | Id::Double => Family::Float,
-            Id::Decimal => Family::Decimal,
+            Id::VARCHAR if self.logical_type.name()? == "VARCHAR" => Family::Text,
+            Id::TINYINT | Id::SMALLINT | Id::INTEGER | Id::UTINYINT | Id::USMALLINT => Family::Int32,
+            Id::BIGINT | Id::UINTEGER => Family::Int64,
+            Id::UBIGINT | Id::HUGEINT | Id::UHUGEINT | Id::BIGNUM => Family::Huge,
+            Id::FLOAT | Id::DOUBLE => Family::Float,
+            Id::DECIMAL => Family::Decimal,
             _ => Family::Other,
         })
     }
 
-    fn as_plain<T: DuckDBType>(&self, data_type: DataType) -> Result<ImportColumn> {
-        Ok(self.wanted(T::logical_type(self.context)?, Field::new(self.name, data_type, true)))
+    fn as_plain(&self, id: Id, data_type: DataType) -> Result<ImportColumn> {
+        Ok(self.import(LogicalType::of(self.context, id)?, Field::new(self.name, data_type, true)))
     }
 
     fn as_carried(&self) -> Result<ImportColumn> {
         let Carried { field, export_as } = parquet_types::column(self.name, self.logical_type)?;
         // Parsing a type is slow, and most need no cast.
-        let is_same = export_as == self.logical_type.to_text()?;
+        let is_same = export_as == self.logical_type.to_sql()?;
         let cast_to =
-            if is_same { self.logical_type.clone() } else { LogicalType::from_text(self.context, &export_as)? };
-        Ok(self.wanted(cast_to, field))
+            if is_same { self.logical_type.try_clone()? } else { LogicalType::parse(self.context, &export_as)? };
+        Ok(self.import(cast_to, field))
     }
 
-    fn wanted(&self, cast_to: LogicalType, field: Field) -> ImportColumn {
-        ImportColumn { source: self.position, source_type: self.logical_type.clone(), cast_to, field }
+    fn import(&self, cast_to: LogicalType, field: Field) -> ImportColumn {
+        ImportColumn { source: self.position, cast_to, field }
     }
 }

@@ -1,4 +1,4 @@
-//! A table function that does one long job when it runs, never when it is only planned, and then gives a few rows.
+//! A table function that does one long job when it runs, never when it is only planned, and gives rows of plain values.
 
 use std::{
     sync::{
@@ -9,63 +9,79 @@ use std::{
     time::Duration,
 };
 
-use duckdb_neo::{
-    Result,
-    bind_arguments::BindArgument,
-    connection::Context,
-    data_chunk::DataChunkRef,
-    extension::Extension,
-    logical_type::LogicalType,
-    table_function::{
-        BindFunctionHandle, ExecColumnInfo, InitColumnData, PartitionData, TableFunctionBuilder,
-        TableFunctionCallbacks, TablePartitioningCallbacks,
-    },
+use super::{
+    api::{Chunk, Context, Extension, LogicalType, Output, Signature, TableFunction},
+    session::{self, Session},
+};
+use crate::{
+    advice::Notation,
+    error::Result,
+    options::Options,
+    runtime::{MIB, lock},
     value::Value,
-    vector::Unknown,
 };
 
-use super::{options::Parameters, session};
-use crate::{error::catch_panic, options::Options, runtime::lock};
-
 const HAND_OVER: Duration = Duration::from_millis(20);
+/// A chunk ends with the row that takes its text past this.
+const CHUNK_BYTES: usize = 8 * MIB;
 
-pub trait Job: Sized + Send + Sync + 'static {
+/// A value for each of the report's columns.
+pub type Row = Vec<Value>;
+
+pub trait Report: Sized + Send + Sync {
+    type Rows: RowSource;
     const NAME: &str;
     const DESCRIPTION: &str;
     const EXAMPLE: &str;
-    const PARAMETERS: Parameters;
+    const POSITIONAL: &[&str];
+    /// Lists of options.
+    const NAMED: &[&[&str]];
     /// Names and SQL types.
     const COLUMNS: &[(&str, &str)];
 
-    fn new(context: &Context, options: &Options) -> Result<Self>;
+    /// Called when the statement is planned, perhaps more than once.
+    fn new(session: &Session<'_>, options: &Options) -> Result<Self>;
 
-    fn run(&self, context: &Context, progress: &dyn Fn(f64)) -> Result<Vec<Vec<Value>>>;
+    /// `progress` takes a share from 0 to 1.
+    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Self::Rows>;
 }
 
-pub fn register<J: Job>(extension: &Extension) -> Result<()> {
-    let signature = J::PARAMETERS.signature(J::DESCRIPTION, J::EXAMPLE);
-    TableFunctionBuilder::new(J::NAME, signature, Report(J::new))
-        .with_progress()
-        .with_partitioning()
-        .register(extension)
+/// Rows that may be made only as DuckDB asks for them, so that a long report needs little memory.
+pub trait RowSource: Send {
+    /// Not called again once it has given `None`.
+    fn next_row(&mut self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Option<Row>>;
 }
 
-struct Report<J>(fn(&Context, &Options) -> Result<J>);
+impl RowSource for std::vec::IntoIter<Row> {
+    fn next_row(&mut self, _: &Session<'_>, _: &dyn Fn(f64)) -> Result<Option<Row>> {
+        Ok(self.next())
+    }
+}
 
-struct Bound<J> {
-    job: J,
+pub fn register<R: Report>(extension: &Extension<'_>) -> Result<()> {
+    extension.register_table_function::<ReportCall<R>>(&Signature {
+        name: R::NAME,
+        description: R::DESCRIPTION,
+        example: R::EXAMPLE,
+        positional: R::POSITIONAL.iter().map(|&name| (name, None)).collect(),
+        named: R::NAMED.concat(),
+    })
+}
+
+struct ReportCall<R> {
+    report: R,
     client: ThreadId,
 }
 
 #[derive(Default)]
-struct State {
+struct Run {
     is_claimed: Mutex<bool>,
     was_claimed: Condvar,
     /// The bits of a share from 0 to 1.
     progress: AtomicU64,
 }
 
-impl State {
+impl Run {
     /// Whether this thread is to do the job. Only the client's thread draws the progress bar, which it cannot do from
     /// inside the job. So it gives DuckDB's other threads a moment to take it.
     fn claim(&self, may_leave_it: bool) -> bool {
@@ -77,91 +93,71 @@ impl State {
     }
 }
 
-impl<J: Job> TableFunctionCallbacks for Report<J> {
-    type BindData = Bound<J>;
-    type GlobalState = State;
-    /// The rows not yet given, on the thread that did the job.
-    type LocalState = std::vec::IntoIter<Vec<Value>>;
+impl<R: Report> TableFunction for ReportCall<R> {
+    type Shared = Run;
+    /// The rows not yet given, on the thread that claimed the job.
+    type Local = Option<R::Rows>;
+    const IS_PROJECTED: bool = false;
 
-    fn bind(
-        &self,
-        context: &Context,
-        arguments: Vec<BindArgument>,
-        result: BindFunctionHandle<'_>,
-    ) -> Result<Bound<J>> {
-        catch_panic(|| {
-            for (name, sql_type) in J::COLUMNS {
-                result.add_result_column(name, &LogicalType::from_text(context, sql_type)?)?;
-            }
-            // The progress bar weighs each step of a query by its rows, and this step is nearly all of the work.
-            result.set_cardinality(1000, false)?;
-            Ok(Bound {
-                job: self.0(context, &J::PARAMETERS.bind(context, arguments)?)?,
-                client: thread::current().id(),
-            })
-        })
+    fn notation(context: &Context) -> Notation {
+        session::notation(context)
     }
 
-    fn init_global_state(
-        &self,
-        _: &Bound<J>,
-        _: &Context,
-        _: InitColumnData<'_>,
-    ) -> Result<(Option<State>, Option<usize>)> {
-        Ok((Some(State::default()), Some(2)))
+    fn bind(context: &Context, options: Options) -> Result<(Self, Output)> {
+        let column = |&(name, sql_type): &(&str, &str)| Ok((name.to_owned(), LogicalType::parse(context, sql_type)?));
+        let columns = R::COLUMNS.iter().map(column).collect::<Result<_>>()?;
+        let call = Self { report: R::new(&Session::new(context)?, &options)?, client: thread::current().id() };
+        // The progress bar weighs each step of a query by its rows, and this step is nearly all of the work.
+        Ok((call, Output { columns, rows: 1000, is_row_count_exact: false }))
     }
 
-    fn init_local_state(
-        &self,
-        _: &Bound<J>,
-        _: Option<&State>,
-        _: &Context,
-        _: InitColumnData<'_>,
-    ) -> Result<Option<Self::LocalState>> {
-        Ok(Some(Self::LocalState::default()))
+    fn start(&self, _: &Context, _: Vec<usize>) -> Result<(Run, usize)> {
+        Ok((Run::default(), 2))
     }
 
-    fn exec(
-        &self,
-        bound: &Bound<J>,
-        state: Option<&State>,
-        rows: Option<&mut Self::LocalState>,
-        context: &Context,
-        mut output: DataChunkRef<'_>,
-        _: ExecColumnInfo<'_>,
-    ) -> Result<()> {
-        let (Some(state), Some(rows)) = (state, rows) else { return Ok(()) };
-        catch_panic(|| {
-            if state.claim(thread::current().id() == bound.client && session::resources(context)?.threads > 1) {
-                *rows = bound.job.run(context, &|share| state.progress.store(share.to_bits(), Relaxed))?.into_iter();
-            }
-            let mut rows: Vec<_> = rows.take(output.capacity()?).map(Vec::into_iter).collect();
-            for column in 0..output.col_count() {
-                let mut vector = output.get_vector_at_mut::<Unknown>(column)?;
-                vector.set_size(rows.len())?;
-                for (row, value) in rows.iter_mut().filter_map(Iterator::next).enumerate() {
-                    vector.write_value_slow(row, value)?;
+    fn start_thread(&self, _: &Run) -> Self::Local {
+        None
+    }
+
+    fn fill(&self, context: &Context, run: &Run, source: &mut Self::Local, chunk: &Chunk) -> Result<()> {
+        let session = Session::new(context)?;
+        let progress = |share: f64| run.progress.store(share.to_bits(), Relaxed);
+        if source.is_none() && run.claim(thread::current().id() == self.client && session.resources()?.threads > 1) {
+            *source = Some(self.report.run(&session, &progress)?);
+        }
+        let capacity = chunk.capacity()?;
+        let mut rows = Vec::new();
+        let mut bytes = 0;
+        while let Some(rest) = source.as_mut().filter(|_| rows.len() < capacity && bytes < CHUNK_BYTES) {
+            match rest.next_row(&session, &progress)? {
+                Some(row) => {
+                    bytes += row.iter().map(text_bytes).sum::<usize>();
+                    rows.push(row);
                 }
+                None => *source = None,
             }
-            Ok(())
-        })
+        }
+        for column in 0..R::COLUMNS.len() {
+            chunk.vector(column)?.set_values(context, rows.iter().map(|row| &row[column]))?;
+        }
+        Ok(())
     }
 
-    fn progress(&self, _: &Bound<J>, state: Option<&State>, _: &Context) -> Result<Option<f64>> {
-        Ok(state.map(|state| f64::from_bits(state.progress.load(Relaxed))))
+    /// With a batch index, DuckDB may use a second thread and still keep the rows in order.
+    fn batch_index(_: &Self::Local) -> usize {
+        0
+    }
+
+    fn progress(&self, run: &Run) -> f64 {
+        f64::from_bits(run.progress.load(Relaxed))
     }
 }
 
-/// With a batch index, DuckDB may use a second thread and still keep the rows in order.
-impl<J: Job> TablePartitioningCallbacks for Report<J> {
-    fn partition_data(
-        &self,
-        _: &Bound<J>,
-        _: Option<&State>,
-        _: Option<&mut Self::LocalState>,
-        _: &Context,
-        _: PartitionData<'_>,
-    ) -> Result<usize> {
-        Ok(0)
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::Text(text) => text.len(),
+        Value::List(items) => items.iter().map(text_bytes).sum(),
+        Value::Struct(entries) => entries.iter().map(|(_, value)| text_bytes(value)).sum(),
+        _ => 0,
     }
 }
