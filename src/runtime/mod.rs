@@ -2,6 +2,7 @@
 
 mod arrays;
 mod budget;
+pub mod disk;
 mod host;
 mod ordered;
 mod resources;
@@ -13,7 +14,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use arrays::{array_bytes, batch_bytes, children, empty_nulls};
 pub use budget::{Budget, Reservation, Share};
-pub use host::{Host, Input, Output, ScratchFile, is_url, scratch_in};
+pub use host::{
+    Host, Input, Output, ScratchFile, WILDCARDS, draft_beside, escape_wildcards, is_draft, is_url, scratch_in,
+};
 pub use ordered::OrderedTasks;
 pub use resources::Resources;
 pub use scratch::is_out_of_room;

@@ -7,7 +7,7 @@ use super::{
     session::Session,
 };
 use crate::{
-    convert::{Conversion, Summary},
+    convert::{Conversion, ConvertOptions, Summary},
     error::Result,
     infer::Typing,
     options::{Options, must_be},
@@ -22,7 +22,7 @@ impl Report for Conversion {
     const DESCRIPTION: &str = "Converts tab-separated files to Parquet, and gives a summary row for each file written.";
     const EXAMPLE: &str = "FROM tsv_strict_convert('variants.tsv', 'variants.parquet', sort_key := ['chrom', 'pos'])";
     const POSITIONAL: &[&str] = &["path", "target"];
-    const NAMED: &[&[&str]] = &[ReadOptions::OPTIONS, Typing::OPTIONS, WriteOptions::OPTIONS];
+    const NAMED: &[&[&str]] = &[ReadOptions::OPTIONS, Typing::OPTIONS, WriteOptions::OPTIONS, ConvertOptions::OPTIONS];
     const COLUMNS: &[(&str, &str)] = &[
         ("file", "VARCHAR"),
         ("rows", "BIGINT"),
@@ -39,6 +39,7 @@ impl Report for Conversion {
             inputs: options.paths()?,
             read: ReadOptions::new(options)?,
             write: WriteOptions::new(options)?,
+            options: ConvertOptions::new(options)?,
         };
         conversion.check(&session.host)?;
         Ok(conversion)

@@ -16,12 +16,14 @@ use crate::{
     error::{Error, Result},
     infer::Typing,
     options::Options,
-    runtime::{Host, Resources, lock},
+    runtime::{Host, Resources, disk::SyncFolderOnDrop, lock},
     value::Value,
-    write::{Plan, Typer, WriteOptions, Writer},
+    write::{Plan, Target, Typer, WriteOptions, Writer, check_replaceable},
 };
 
 pub struct ParquetCopy {
+    /// As the statement has it, which is not always the path of the file that DuckDB asks for.
+    target: String,
     plan: Arc<Plan>,
     importer: Importer,
     has_csv_copy: bool,
@@ -33,6 +35,8 @@ pub struct ParquetCopy {
 
 /// What the files of one statement share.
 struct Run {
+    /// DuckDB syncs no folder after a rename of its own, and the end of the run is our only chance to.
+    _sync: Option<SyncFolderOnDrop>,
     typer: Arc<Typer>,
     resources: Resources,
 }
@@ -61,6 +65,8 @@ impl CopyFunction for ParquetCopy {
         let options = known_options(options)?;
         let typing = Typing::new(&options)?;
         let writing = WriteOptions::new(&options)?;
+        // Now too, since with PARTITION_BY and OVERWRITE, DuckDB removes a file of that name before it calls `create`.
+        check_replaceable(&session.host, &target)?;
         if writing.csv_copy.as_ref().is_some_and(|path| session.host.identity(path) == session.host.identity(&target)) {
             return Err(Error::invalid("CSV_COPY must be another file than the Parquet file"));
         }
@@ -77,7 +83,7 @@ impl CopyFunction for ParquetCopy {
         let plan = Arc::new(Plan::new(names, input_kinds, typing, writing)?);
         session.log_notes(&plan.notes, Notation::Copy)?;
         let importer = Importer::new(types, imports)?;
-        Ok(Self { plan, importer, has_csv_copy, has_default_size: false.into(), run: Mutex::default() })
+        Ok(Self { target, plan, importer, has_csv_copy, has_default_size: false.into(), run: Mutex::default() })
     }
 
     fn batch_rows(&self) -> usize {
@@ -88,7 +94,8 @@ impl CopyFunction for ParquetCopy {
     fn create(&self, context: &Context, path: &str) -> Result<OutputFile> {
         let session = Session::new(context)?;
         let run = self.join_run(&session)?;
-        let writer = Writer::create(&session.host, path, run.typer.clone(), &run.resources, run.resources.workers())?;
+        let target = Target::of_copy(&session.host, path, &self.target, &run.resources)?;
+        let writer = Writer::create(&session.host, target, run.typer.clone(), &run.resources, run.resources.workers())?;
         Ok(OutputFile { run, writer: Some(writer).into(), statistics: Mutex::default() })
     }
 
@@ -126,8 +133,11 @@ impl ParquetCopy {
             }
             Some(run) => Ok(run),
             None => {
-                let run =
-                    Arc::new(Run { typer: Arc::new(Typer::new(self.plan.clone())), resources: session.resources()? });
+                let run = Arc::new(Run {
+                    _sync: session.host.local_path(&self.target).ok().flatten().map(SyncFolderOnDrop),
+                    typer: Arc::new(Typer::new(self.plan.clone())),
+                    resources: session.resources()?,
+                });
                 *current = Arc::downgrade(&run);
                 Ok(run)
             }

@@ -3,12 +3,12 @@
 use std::{
     cell::{Cell, RefCell},
     io::{self, Read, Write},
-    path::Path,
+    path::PathBuf,
     time::{Duration, Instant},
 };
 
 use super::api::{Context, Failure, File, FileSystem};
-use crate::runtime::{Host, Input, Output, is_url};
+use crate::runtime::{Host, Input, Output, WILDCARDS, is_url};
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(10);
 
@@ -38,25 +38,20 @@ impl Host for DuckHost<'_> {
         Ok(self.files.exists(path)?)
     }
 
-    /// DuckDB has no call for this. It is asked first whether the user may look at the path.
-    fn is_folder(&self, path: &str) -> io::Result<Option<bool>> {
+    fn local_path(&self, path: &str) -> io::Result<Option<PathBuf>> {
         let expanded = self.files.expand(path)?;
-        Ok((!is_url(&expanded) && self.is_file(path).is_ok()).then(|| Path::new(&expanded).is_dir()))
-    }
-
-    fn identity(&self, path: &str) -> String {
-        let expanded = self.files.expand(path).unwrap_or_else(|_| path.to_owned());
-        // Links are followed only where DuckDB lets the user see the file.
-        let local = std::path::absolute(&expanded).ok().filter(|_| !is_url(&expanded) && self.is_file(path).is_ok());
-        let in_real_folder = |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-        let resolved = local.map(|path| path.canonicalize().ok().or_else(|| in_real_folder(&path)).unwrap_or(path));
-        resolved.map_or(expanded, |path| path.to_string_lossy().into_owned())
+        if is_url(&expanded) {
+            return Ok(None);
+        }
+        // Asking fails where the sandbox forbids the path.
+        self.is_file(path)?;
+        Ok(Some(expanded.into()))
     }
 
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
         let mut file = self.files.open(path)?;
         let size = file.size()?;
-        if !is_url(path) && !path.contains(['*', '?', '[']) {
+        if !is_url(path) && !path.contains(WILDCARDS) {
             self.allowed_path.replace(path.to_owned());
         }
         if offset > 0 {
@@ -66,9 +61,7 @@ impl Host for DuckHost<'_> {
     }
 
     fn create(&self, path: &str) -> io::Result<Box<dyn Output>> {
-        let local_path = self.files.expand(path)?;
-        let file = self.files.create(path)?;
-        Ok(Box::new(Writing { file, local_path }))
+        Ok(Box::new(Writing(Some(self.files.create(path)?))))
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
@@ -97,14 +90,11 @@ impl Read for Reading {
     }
 }
 
-struct Writing {
-    file: File,
-    local_path: String,
-}
+struct Writing(Option<File>);
 
 impl Write for Writing {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        Ok(self.file.write(bytes)?)
+        Ok(self.0.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write(bytes)?)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -114,13 +104,11 @@ impl Write for Writing {
 
 impl Output for Writing {
     fn close(&mut self) -> io::Result<()> {
-        Ok(self.file.close()?)
+        self.0.take().map_or(Ok(()), |mut file| Ok(file.close()?))
     }
 
-    /// DuckDB allowed this path when it created the file.
+    /// The API cannot abort an upload, and freeing the handle would store the part so far over the earlier object.
     fn discard(&mut self) {
-        // Nobody is left to tell of a failure.
-        let _ = self.file.close();
-        let _ = std::fs::remove_file(&self.local_path);
+        std::mem::forget(self.0.take());
     }
 }

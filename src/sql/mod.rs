@@ -4,6 +4,7 @@ mod api;
 mod common_type;
 mod convert;
 mod copy;
+mod files;
 mod from_vectors;
 mod host;
 mod parquet_types;
@@ -35,5 +36,6 @@ fn register(extension: &Extension<'_>) -> Result<()> {
     extension.register_copy_function::<copy::ParquetCopy>()?;
     report::register::<profile::Profiling>(extension)?;
     report::register::<crate::convert::Conversion>(extension)?;
+    report::register::<files::Listing>(extension)?;
     common_type::register(extension)
 }

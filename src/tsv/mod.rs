@@ -10,7 +10,7 @@ mod scan;
 pub mod split;
 mod survey;
 
-pub use self::bytes::source::{expand, is_named_compressed};
+pub use self::bytes::{expand::expand, source::is_named_compressed};
 pub use options::ReadOptions;
 pub use scan::{Projection, RowRange, Scan};
 pub use survey::table::{Column, Table};

@@ -6,6 +6,7 @@ mod file;
 mod groups;
 mod options;
 mod plan;
+mod publish;
 mod target;
 mod typer;
 mod values;
@@ -14,11 +15,12 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use self::{csv::CsvCopy, file::ParquetFile, groups::Groups, target::Target};
+use self::{csv::CsvCopy, file::ParquetFile, groups::Groups};
 pub use self::{
     options::{Codec, WriteOptions},
     plan::{InputKind, Plan},
-    target::Finished,
+    publish::publish,
+    target::{Finished, STANDARD_OUTPUT, Target, check_replaceable, is_named_parquet},
     typer::Typer,
 };
 use crate::{
@@ -56,9 +58,13 @@ pub struct Written {
 }
 
 impl Written {
+    /// The Parquet file comes last: that it is there means that all went well.
+    pub fn into_files(self) -> Vec<Finished> {
+        self.csv.into_iter().chain([self.parquet]).collect()
+    }
+
     pub fn publish(self, host: &dyn Host) -> Result<()> {
-        // The Parquet file comes last: that it is there means that all went well.
-        self.csv.into_iter().chain([self.parquet]).try_for_each(|file| file.publish(host))
+        publish(host, self.into_files(), &[])
     }
 }
 
@@ -66,7 +72,7 @@ impl Writer {
     /// The files of one statement share a `typer`, and so a schema.
     pub fn create(
         host: &dyn Host,
-        path: &str,
+        target: Target,
         typer: Arc<Typer>,
         resources: &Resources,
         workers: Arc<Workers>,
@@ -81,7 +87,7 @@ impl Writer {
         let output = Output {
             groups: Groups::new(plan.options.row_group_size, resources.budget.row_groups.limit()),
             csv: csv.transpose()?,
-            parquet: ParquetFile::new(Target::create(host, path, resources)?, plan, resources, workers),
+            parquet: ParquetFile::new(target, plan, resources, workers),
         };
         Ok(Self { typer, sorting, output })
     }

@@ -1,15 +1,20 @@
 //! A file that appears whole or not at all.
 
 use std::{
-    hash::{BuildHasher, RandomState},
-    io::{self, Read, Write},
+    io::{self, Read, SeekFrom, Write},
     path::Path,
 };
 
 use crate::{
+    advice::{Advice, Message},
     error::{Error, Result},
-    runtime::{Host, MIB, Output, Resources, ScratchFile, is_url},
+    runtime::{Host, MIB, Output, Resources, ScratchFile, draft_beside, is_url},
 };
+
+pub const STANDARD_OUTPUT: &str = "/dev/stdout";
+const PARQUET_EXTENSIONS: [&str; 3] = ["parquet", "parq", "pq"];
+const PARQUET_MAGIC: [u8; 4] = *b"PAR1";
+const UPLOAD_BYTES: u64 = 8 * MIB as u64;
 
 pub struct Target {
     path: String,
@@ -28,6 +33,8 @@ enum Draft {
 /// Deletes its file, unless that has been renamed.
 struct Temporary {
     path: String,
+    /// The target, or what it links to.
+    destination: String,
     file: Box<dyn Output>,
     is_renamed: bool,
 }
@@ -47,19 +54,67 @@ pub struct Finished {
     draft: Draft,
 }
 
+pub fn is_named_parquet(path: &str) -> bool {
+    let extension = Path::new(path).extension().unwrap_or_default();
+    PARQUET_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Refuses a local file that Parquet was surely not meant to replace, such as the last of `*.tsv`.
+pub fn check_replaceable(host: &dyn Host, path: &str) -> Result<()> {
+    let holds_something_else = || {
+        let size = host.metadata(path)?.filter(|found| found.is_file()).map_or(0, |found| found.len());
+        if size == 0 || path == STANDARD_OUTPUT || is_named_parquet(&host.follow_links(path)?) {
+            return Ok(false);
+        }
+        // Both ends, since PAR1 is also a gene.
+        for offset in [0, size.saturating_sub(PARQUET_MAGIC.len() as u64)] {
+            let mut found = Vec::new();
+            host.open(path, offset)?.bytes.take(PARQUET_MAGIC.len() as u64).read_to_end(&mut found)?;
+            if found != PARQUET_MAGIC {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    if holds_something_else().map_err(Error::io("check the target", path))? {
+        return Err(Error::Invalid(format!(
+            "the target {path} exists and is not Parquet, so it is not replaced; name another target"
+        )));
+    }
+    Ok(())
+}
+
 impl Target {
     pub fn create(host: &dyn Host, path: &str, resources: &Resources) -> Result<Self> {
+        Self::standing_in_for(host, path, path, resources)
+    }
+
+    /// One of the files of `COPY ... TO statement_path`. Where that is a file that exists, DuckDB has us write
+    /// `tmp_NAME` beside it, and does the last rename itself.
+    pub fn of_copy(host: &dyn Host, path: &str, statement_path: &str, resources: &Resources) -> Result<Self> {
+        let name = Path::new(statement_path).file_name().unwrap_or_default().to_string_lossy();
+        let is_stand_in = Path::new(path) == Path::new(statement_path).with_file_name(format!("tmp_{name}"));
+        let replaced = if is_stand_in { statement_path } else { path };
+        check_replaceable(host, replaced)?;
+        if is_stand_in && host.is_file(path).map_err(Error::io("find", path))? {
+            let text = format!("DuckDB would write {replaced} by way of {path}, which exists and would be lost");
+            return Err(Message::from(text).advising([Advice::new("to keep it", "use_tmp_file", false)]).into());
+        }
+        Self::standing_in_for(host, path, replaced, resources)
+    }
+
+    /// Gets the permissions of the file at `replaced`.
+    fn standing_in_for(host: &dyn Host, path: &str, replaced: &str, resources: &Resources) -> Result<Self> {
         // A local file can be replaced in one step, however it is spelled.
         let path = path.strip_prefix("file://").filter(|local| Path::new(local).is_absolute()).unwrap_or(path);
         let failed = Error::io("create", path);
-        let draft = if is_url(path) || path == "/dev/stdout" || host.is_pipe(path).map_err(&failed)? {
+        let draft = if is_url(path) || host.is_pipe(path).map_err(&failed)? || path == STANDARD_OUTPUT {
             Draft::Elsewhere(resources.scratch_file().map_err(Error::io("draft in temp_directory", path))?)
         } else {
-            // Hidden, so that no glob and no reader of the folder takes it for a part.
-            let name = format!(".tsv_strict_{:016x}.tmp", RandomState::new().hash_one(path));
-            let temporary = Path::new(path).with_file_name(name).to_string_lossy().into_owned();
-            let file = host.create(&temporary).map_err(&failed)?;
-            Draft::Beside(Temporary { path: temporary, file, is_renamed: false })
+            let destination = host.follow_links(path).map_err(&failed)?;
+            let temporary = draft_beside(&destination);
+            let file = host.create_draft(&temporary, replaced).map_err(&failed)?;
+            Draft::Beside(Temporary { path: temporary, destination, file, is_renamed: false })
         };
         Ok(Self { path: path.to_owned(), draft, buffer: Vec::new(), size: 0 })
     }
@@ -67,7 +122,7 @@ impl Target {
     pub fn finish(mut self) -> Result<Finished> {
         self.flush()?;
         if let Draft::Beside(temporary) = &mut self.draft {
-            temporary.file.close().map_err(Error::io("close", &self.path))?;
+            temporary.file.close().map_err(Error::io("write", &self.path))?;
         }
         Ok(Finished { path: self.path, size: self.size, draft: self.draft })
     }
@@ -94,27 +149,54 @@ impl Write for Target {
 }
 
 impl Finished {
-    pub fn publish(self, host: &dyn Host) -> Result<()> {
+    /// The local file that this one will be renamed to. `None` for an object or a pipe.
+    pub(super) fn destination(&self) -> Option<&str> {
+        match &self.draft {
+            Draft::Beside(temporary) => Some(&temporary.destination),
+            Draft::Elsewhere(_) => None,
+        }
+    }
+
+    pub(super) fn put_in_place(self, host: &dyn Host) -> Result<()> {
+        let path = &self.path;
         match self.draft {
             Draft::Beside(mut temporary) => {
-                host.rename(&temporary.path, &self.path)
-                    .map_err(Error::io("rename the finished file to", &self.path))?;
+                host.rename(&temporary.path, &temporary.destination)
+                    .map_err(Error::io("rename the finished file to", path))?;
                 temporary.is_renamed = true;
                 Ok(())
             }
+            // Opening the path would fail for a socket, and would not append where the shell was told to.
+            Draft::Elsewhere(mut draft) if path == STANDARD_OUTPUT => {
+                copy(host, &mut draft, &mut io::stdout().lock(), &Error::io("write", path))
+            }
             Draft::Elsewhere(mut draft) => {
-                let mut file = host.create(&self.path).map_err(Error::io("create", &self.path))?;
-                let copied = draft.rewind().and_then(|()| {
-                    io::copy(&mut io::BufReader::with_capacity(8 * MIB, draft.take(self.size)), &mut file)?;
-                    file.close()
-                });
-                drop(file);
-                if copied.is_err() && is_url(&self.path) {
-                    // The error that matters is the first.
-                    let _ = host.remove(&self.path);
+                let mut output = host.create(path).map_err(Error::io("create", path))?;
+                let warned = format!("{path} (part of it may have been stored)");
+                let failed = Error::io("write", if is_url(path) { &warned } else { path });
+                let copied = copy(host, &mut draft, &mut output, &failed);
+                // A pipe is closed in any case, or its reader would wait for ever.
+                if copied.is_err() && is_url(path) {
+                    output.discard();
                 }
-                copied.map_err(Error::io("write", &self.path))
+                copied.and_then(|()| output.close().map_err(failed))
             }
         }
     }
+}
+
+fn copy(
+    host: &dyn Host,
+    draft: &mut dyn ScratchFile,
+    output: &mut dyn Write,
+    failed: &dyn Fn(io::Error) -> Error,
+) -> Result<()> {
+    draft.seek(SeekFrom::Start(0)).map_err(failed)?;
+    let mut piece = Vec::new();
+    while Read::take(&mut *draft, UPLOAD_BYTES).read_to_end(&mut piece).map_err(failed)? > 0 {
+        host.check_interrupt()?;
+        output.write_all(&piece).map_err(failed)?;
+        piece.clear();
+    }
+    output.flush().map_err(failed)
 }

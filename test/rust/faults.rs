@@ -29,9 +29,9 @@ fn write_options(sort_key: &str) -> WriteOptions {
     WriteOptions { codec: Codec::Uncompressed, row_group_size: Some(10), sort_key, ..WriteOptions::default() }
 }
 
-/// After each failure, every file must be as it was, but those in `may_be_new`, which may be whole and new.
+/// After each failure, every file must be as it was.
 /// `calls` must be among those that the job makes, so that the sweep cannot pass by reaching none.
-fn sweep(files: &[(&str, &[u8])], may_be_new: &[&str], calls: &[Call], job: Job<'_>) {
+pub fn sweep(files: &[(&str, &[u8])], calls: &[Call], job: Job<'_>) {
     let mut failed = BTreeSet::new();
     for threads in [1, 3] {
         let run = |fault: Option<(Call, usize)>| {
@@ -48,7 +48,7 @@ fn sweep(files: &[(&str, &[u8])], may_be_new: &[&str], calls: &[Call], job: Job<
         outcome.unwrap();
         for (call, nth) in clean.calls().into_iter().flat_map(|(call, count)| (0..count).map(move |nth| (call, nth))) {
             let case = format!("{call:?} number {nth} on {threads} threads");
-            let (host, mut before, outcome) = run(Some((call, nth)));
+            let (host, before, outcome) = run(Some((call, nth)));
             if host.calls()[&call] <= nth {
                 // With threads, the number of calls varies a little from run to run.
                 assert!(threads > 1 && outcome.is_ok() && host.files() == clean.files(), "{case}");
@@ -61,9 +61,6 @@ fn sweep(files: &[(&str, &[u8])], may_be_new: &[&str], calls: &[Call], job: Job<
                     "{case}: {error:?}"
                 ),
             }
-            before.extend(clean.files().into_iter().filter(|(path, new)| {
-                may_be_new.contains(&path.as_str()) && call == Call::Rename && host.files().get(path) == Some(new)
-            }));
             assert!(host.files() == before, "{case} left {:?}", host.files().keys());
             failed.insert(call);
         }
@@ -82,7 +79,7 @@ fn the_reader_reports_every_failure() {
     files.push(b"one,column\nwith a comma in the header\n".to_vec());
     files.push(Packing::Gzip.pack(b"so\tsmall\nthat it is\tkept\n", 100));
     for stored in files {
-        sweep(&[("in", &stored)], &[], &READS, &|host, resources| {
+        sweep(&[("in", &stored)], &READS, &|host, resources| {
             read(host, "in", &Options::default(), resources).map(drop)
         });
     }
@@ -91,12 +88,12 @@ fn the_reader_reports_every_failure() {
 #[test]
 fn a_pipe_that_spills_reports_every_failure() {
     let job: Job<'_> = &|host, resources| read(host, "pipe", &Options::default(), resources).map(drop);
-    sweep(&[("pipe", text().as_bytes())], &[], &SPILLS, job);
+    sweep(&[("pipe", text().as_bytes())], &SPILLS, job);
 }
 
 #[test]
 fn the_profile_reports_every_failure() {
-    sweep(&[("in", text().as_bytes())], &[], &READS, &|host, resources| {
+    sweep(&[("in", text().as_bytes())], &READS, &|host, resources| {
         profile(host, &survey(host, "in", &Options::default(), resources)?, resources, &|_| ()).map(drop)
     });
 }
@@ -107,24 +104,28 @@ fn a_failed_conversion_leaves_the_earlier_files_and_no_others() {
     let job = conversion("in", "out", &Options::default(), write);
     let text = text();
     let files = [("in", text.as_bytes()), ("out", b"earlier"), ("copy", b"earlier")];
-    sweep(&files, &["copy"], &[&READS[..], &SPILLS, &WRITES].concat(), &|host, resources| {
+    sweep(&files, &[&READS[..], &SPILLS, &WRITES].concat(), &|host, resources| {
         job.run(host, resources, &|_| ()).map(drop)
     });
 }
 
 #[test]
-fn a_failed_conversion_to_a_folder_leaves_each_file_old_or_whole() {
+fn a_failed_conversion_to_a_folder_leaves_it_as_it_was() {
     let job = conversion("*.tsv", "out/", &Options::default(), write_options("no such key"));
     let text = text();
     let files = [("a.tsv", &b"key\tname\n1\tx\n"[..]), ("b.tsv", text.as_bytes()), ("out/b.parquet", b"earlier")];
-    sweep(&files, &["out/a.parquet"], &WRITES, &|host, resources| job.run(host, resources, &|_| ()).map(drop));
+    sweep(&files, &WRITES, &|host, resources| job.run(host, resources, &|_| ()).map(drop));
 }
 
 #[test]
-fn a_failed_upload_leaves_no_object() {
+fn a_failed_upload_leaves_the_earlier_object() {
     let job = conversion("in", "store://out", &Options::default(), write_options("no such key"));
     let calls = [&SPILLS[..], &[Call::Create, Call::Write, Call::Close]].concat();
-    sweep(&[("in", text().as_bytes())], &[], &calls, &|host, resources| job.run(host, resources, &|_| ()).map(drop));
+    for earlier in ["store://out", "store://other"] {
+        let text = text();
+        let files = [("in", text.as_bytes()), (earlier, b"earlier")];
+        sweep(&files, &calls, &|host, resources| job.run(host, resources, &|_| ()).map(drop));
+    }
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn a_failed_copy_leaves_the_earlier_file_and_no_other() {
             write: write_options(sort_key),
             batch_rows: 8,
         };
-        sweep(&[("out", b"earlier")], &[], &[&SPILLS[..], &WRITES].concat(), &|host, resources| {
+        sweep(&[("out", b"earlier")], &[&SPILLS[..], &WRITES].concat(), &|host, resources| {
             copy.run(host, "out", resources)
         });
     }
@@ -153,7 +154,7 @@ fn a_write_that_fails_among_the_row_groups_is_reported() {
     let write = WriteOptions { row_group_size: Some(1), ..write_options("no such key") };
     let copy =
         Copy { columns: vec![(InputKind::Text, Arc::new(cells))], options: Options::default(), write, batch_rows: 1 };
-    sweep(&[("out", b"earlier")], &[], &WRITES, &|host, resources| {
+    sweep(&[("out", b"earlier")], &WRITES, &|host, resources| {
         host.move_at_most(usize::MAX);
         copy.run(host, "out", resources)
     });

@@ -6,10 +6,10 @@ use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use tsv_strict::{
-    convert::Conversion,
+    convert::{Conversion, ConvertOptions},
     error::Result,
     runtime::{Resources, Workers},
-    write::{InputKind, Plan, Typer, WriteOptions, Writer},
+    write::{InputKind, Plan, Target, Typer, WriteOptions, Writer},
 };
 
 use crate::{
@@ -18,7 +18,13 @@ use crate::{
 };
 
 pub fn conversion(input: &str, target: &str, options: &Options, write: WriteOptions) -> Conversion {
-    Conversion { inputs: vec![input.into()], target: target.into(), read: read_options(options), write }
+    Conversion {
+        inputs: vec![input.into()],
+        target: target.into(),
+        read: read_options(options),
+        write,
+        options: ConvertOptions::default(),
+    }
 }
 
 /// A `COPY` of one column for each arrival, named `c0`, `c1` and so on.
@@ -38,7 +44,7 @@ impl Copy {
         )?;
         let plan = Plan::new(names, input_kinds, read_options(&self.options).typing, self.write.clone())?;
         let (typer, workers) = (Arc::new(Typer::new(Arc::new(plan))), Arc::new(Workers::new(resources.threads)));
-        let mut writer = Writer::create(host, target, typer, resources, workers)?;
+        let mut writer = Writer::create(host, Target::create(host, target, resources)?, typer, resources, workers)?;
         for first in (0..table.num_rows()).step_by(self.batch_rows) {
             writer.push(host, table.slice(first, self.batch_rows.min(table.num_rows() - first)))?;
         }

@@ -2,4 +2,5 @@
 
 mod bgzf;
 pub mod decode;
+pub mod expand;
 pub mod source;

@@ -13,7 +13,6 @@ use crate::tsv::layout::fault::changed;
 use crate::{
     error::{Error, Result},
     runtime::{Host, Kept, MIB, Resources, Spool, lock},
-    wording::literal,
 };
 
 pub type Reader = Box<dyn Read + Send>;
@@ -25,32 +24,6 @@ pub struct Source {
     piped: Option<(Arc<Spool>, Vec<Kept<Bytes>>)>,
 }
 
-/// The files that `patterns` name: each glob's in name order, and the globs in their own.
-pub fn expand(host: &dyn Host, patterns: &[String]) -> Result<Vec<String>> {
-    let mut paths = Vec::new();
-    for pattern in patterns {
-        // A file may have brackets in its name, and must not be mistaken for the files that they would match.
-        if !pattern.contains(['*', '?']) && host.is_file(pattern).map_err(Error::io("find", pattern))? {
-            paths.push(pattern.clone());
-            continue;
-        }
-        let mut matches = host.glob(pattern).map_err(Error::io("find", pattern))?;
-        if matches.is_empty() {
-            let mut why = "no file matches".to_owned();
-            if let Ok(Some(true)) = host.is_folder(pattern) {
-                why += &format!(
-                    "; for the files in this folder, try {}",
-                    literal(&format!("{}/*", pattern.trim_end_matches('/')))
-                );
-            }
-            return Err(Error::io("read", pattern)(io::Error::new(io::ErrorKind::NotFound, why)));
-        }
-        matches.sort_unstable();
-        paths.append(&mut matches);
-    }
-    Ok(paths)
-}
-
 /// What a name suggests. Reading goes by the first bytes.
 pub fn is_named_compressed(path: &str) -> bool {
     [".gz", ".bgz", ".zst"].iter().any(|ending| path.to_ascii_lowercase().ends_with(ending))
@@ -60,6 +33,9 @@ impl Source {
     /// The source and a first reader of it.
     pub fn new(host: &dyn Host, path: String, resources: &Resources) -> Result<(Self, Reader)> {
         let mut input = host.open(&path, 0).map_err(Error::io("open", &path))?;
+        if input.size == 0 {
+            super::expand::check_is_no_folder(host, &path)?;
+        }
         if input.size > 0 || !host.is_pipe(&path).map_err(Error::io("open", &path))? {
             return Ok((Self { path, size: input.size, piped: None }, input.bytes));
         }

@@ -64,7 +64,7 @@ impl Table {
         let block_bytes = resources.block_bytes;
         let mut joined = Joined::default();
         let mut small_files: VecDeque<(u64, Task<_>)> = VecDeque::new();
-        let paths = source::expand(host, patterns)?;
+        let paths = crate::tsv::expand(host, patterns)?;
         let are_many = paths.len() > resources.threads;
         for path in paths {
             host.check_interrupt()?;
@@ -143,7 +143,7 @@ impl Table {
     /// Checks, before a scan, what the scan will not: that the globs still match the same files, and that the files
     /// whose text we kept are as they were.
     pub fn check_unchanged(&self, host: &dyn Host) -> Result<()> {
-        let paths = source::expand(host, &self.patterns)?;
+        let paths = crate::tsv::expand(host, &self.patterns)?;
         if !paths.iter().eq(self.files.iter().map(|file| &file.source.path)) {
             return Err(changed(&format!("the list of files in {}", self.patterns.join(", "))));
         }

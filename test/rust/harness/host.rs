@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     io::{self, Cursor, Read, Seek, SeekFrom, Write},
+    path::PathBuf,
     sync::{Arc, Mutex, MutexGuard},
 };
 
@@ -128,8 +129,12 @@ impl Host for MemoryHost {
         Ok(self.enter(Call::Find)?.files.contains_key(path) && !path.ends_with("pipe"))
     }
 
-    fn identity(&self, path: &str) -> String {
-        path.to_owned()
+    fn local_path(&self, _: &str) -> io::Result<Option<PathBuf>> {
+        Ok(None)
+    }
+
+    fn is_pipe(&self, path: &str) -> io::Result<bool> {
+        Ok(self.enter(Call::Find)?.files.contains_key(path) && path.ends_with("pipe"))
     }
 
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
@@ -139,6 +144,18 @@ impl Host for MemoryHost {
     }
 
     fn create(&self, path: &str) -> io::Result<Box<dyn Output>> {
+        drop(self.enter(Call::Create)?);
+        Ok(Box::new(Upload { host: self.clone(), path: path.to_owned(), bytes: Some(Vec::new()) }))
+    }
+
+    fn hard_link(&self, path: &str, second_name: &str) -> io::Result<()> {
+        let mut state = self.state();
+        let bytes = state.files[path].clone();
+        state.files.insert(second_name.to_owned(), bytes);
+        Ok(())
+    }
+
+    fn create_draft(&self, path: &str, _replaced: &str) -> io::Result<Box<dyn Output>> {
         self.enter(Call::Create)?.files.insert(path.to_owned(), Vec::new());
         Ok(Box::new(File { host: self.clone(), path: path.to_owned(), offset: 0 }))
     }
@@ -193,6 +210,42 @@ impl Output for File {
 
     fn discard(&mut self) {
         self.host.state().files.remove(&self.path);
+    }
+}
+
+/// As in an object store, closing it stores what was written, and so does dropping it.
+struct Upload {
+    host: MemoryHost,
+    path: String,
+    bytes: Option<Vec<u8>>,
+}
+
+impl Write for Upload {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let len = self.host.enter(Call::Write)?.allowed(bytes.len());
+        self.bytes.as_mut().unwrap().write(&bytes[..len])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Output for Upload {
+    fn close(&mut self) -> io::Result<()> {
+        let bytes = self.bytes.take().unwrap();
+        self.host.enter(Call::Close)?.files.insert(self.path.clone(), bytes);
+        Ok(())
+    }
+
+    fn discard(&mut self) {
+        self.bytes = None;
+    }
+}
+
+impl Drop for Upload {
+    fn drop(&mut self) {
+        self.bytes.take().into_iter().for_each(|bytes| self.host.put(&self.path, bytes));
     }
 }
 

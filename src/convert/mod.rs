@@ -1,17 +1,23 @@
 //! File to file: the reader's batches go straight to the writer, typed once.
 
-use std::{collections::HashMap, ops::Range, path::Path, sync::Arc};
+mod folders;
+mod names;
+mod options;
+
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 
+use self::folders::Folders;
+pub use self::{names::parquet_names, options::ConvertOptions};
 use crate::{
     error::{Error, Result},
     infer::Typing,
-    runtime::{Host, Resources, Workers},
+    runtime::{Host, Resources},
     tsv::{self, ReadOptions, Scan, Table},
     wording::Note,
-    write::{InputKind, Plan, Typer, WriteOptions, Writer},
+    write::{InputKind, Plan, STANDARD_OUTPUT, Target, Typer, WriteOptions, Writer, check_replaceable, publish},
 };
 
 #[derive(Clone)]
@@ -21,6 +27,7 @@ pub struct Conversion {
     pub target: String,
     pub read: ReadOptions,
     pub write: WriteOptions,
+    pub options: ConvertOptions,
 }
 
 /// One file written.
@@ -52,13 +59,19 @@ impl Conversion {
             table.schema(&projections).fields().iter().map(|field| InputKind::Typed((**field).clone())).collect();
         let plan = Arc::new(Plan::new(table.names(), input_kinds, Typing::default(), self.write.clone())?);
         let typer = Arc::new(Typer::new(plan.clone()));
-        let workers = Arc::new(Workers::new(resources.threads));
+        let workers = resources.workers();
         let mut scan = Scan::new(&table, &projections, resources, workers.clone());
-        let (total_rows, mut rows_read) = (table.rows(), 0);
+        let total_rows = table.rows();
+        let mut rows_read = 0;
 
-        let (mut drafts, mut summaries) = (Vec::new(), Vec::new());
+        let mut folders = Folders::default();
+        self.write.csv_copy.iter().try_for_each(|path| folders.make_for(host, path))?;
+        let mut drafts = Vec::new();
+        let mut summaries = Vec::new();
         for (files, path) in outputs {
-            let mut writer = Writer::create(host, &path, typer.clone(), resources, workers.clone())?;
+            folders.make_for(host, &path)?;
+            let target = Target::create(host, &path, resources)?;
+            let mut writer = Writer::create(host, target, typer.clone(), resources, workers.clone())?;
             scan.seek(&table.of_files(files.clone()));
             while let Some(batch) = scan.next(host)? {
                 rows_read += batch.num_rows();
@@ -74,32 +87,26 @@ impl Conversion {
                 out_bytes: written.parquet.size,
                 notes: table.notes_on(files).chain(&plan.notes).cloned().collect(),
             });
-            drafts.push(written);
+            drafts.extend(written.into_files());
         }
         // No file gets its name until all are whole.
         host.check_interrupt()?;
-        drafts.into_iter().try_for_each(|written| written.publish(host))?;
+        drafts.iter().try_for_each(|draft| self.check_may_overwrite(host, &draft.path))?;
+        publish(host, drafts, &[])?;
         Ok(summaries)
     }
 
     /// Which inputs go to which file.
     fn outputs(&self, host: &dyn Host, inputs: &[String]) -> Result<Vec<(Range<usize>, String)>> {
-        let mut outputs = vec![(0..inputs.len(), self.target.clone())];
-        let (target, wants_folder) = (&self.target, self.target.ends_with(std::path::is_separator));
-        match host.is_folder(target).map_err(Error::io("find", target))? {
-            Some(false) if wants_folder => return Err(Error::Invalid(format!("the folder {target} does not exist"))),
-            Some(true) if !wants_folder => {
-                return Err(Error::Invalid(format!(
-                    "{target} is a folder; for a file for each input, end it with a /"
-                )));
-            }
-            _ => {}
-        }
-        if wants_folder {
-            let output =
-                |(at, input): (usize, &String)| (at..at + 1, format!("{}{}.parquet", self.target, stem(input)));
-            outputs = inputs.iter().enumerate().map(output).collect();
-        }
+        let target = &self.target;
+        let outputs = if target.ends_with(std::path::is_separator) {
+            let names = parquet_names(host, inputs).into_iter().enumerate();
+            names.map(|(at, name)| (at..at + 1, format!("{target}{name}"))).collect()
+        } else if host.is_folder(target) {
+            return Err(Error::Invalid(format!("{target} is a folder; for a file for each input, end it with a /")));
+        } else {
+            vec![(0..inputs.len(), target.clone())]
+        };
         if outputs.len() > 1 && self.write.csv_copy.is_some() {
             return Err(Error::invalid("csv_copy is for one file only, and the target is a folder"));
         }
@@ -115,15 +122,18 @@ impl Conversion {
             if let Some(other) = writers.insert(identity, writer) {
                 return Err(Error::Invalid(format!("{other} and {writer} would both be written to {path}")));
             }
+            self.check_may_overwrite(host, path)?;
         }
+        outputs.iter().try_for_each(|(_, path)| check_replaceable(host, path))?;
         Ok(outputs)
     }
-}
 
-/// The name of a file without its folder, its extension, and a last `.gz` or the like.
-fn stem(path: &str) -> String {
-    let name = if tsv::is_named_compressed(path) { Path::new(path).with_extension("") } else { path.into() };
-    name.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    fn check_may_overwrite(&self, host: &dyn Host, path: &str) -> Result<()> {
+        if self.options.overwrite || path == STANDARD_OUTPUT || !host.is_file(path).map_err(Error::io("find", path))? {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!("{path} exists already, and overwriting is turned off")))
+    }
 }
 
 /// The columns once for the Parquet file and once for the CSV copy.

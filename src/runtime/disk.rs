@@ -1,0 +1,122 @@
+//! What we do on the local disk with the standard library, at paths that a [`super::Host`] has allowed.
+
+use std::{
+    fs::{self, File, Metadata, OpenOptions},
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use super::Output;
+
+/// As in Linux.
+const MAX_LINKS: usize = 40;
+
+pub(super) struct Draft {
+    path: PathBuf,
+    /// `None` once closed, so that thousands of finished drafts hold no descriptor.
+    file: Option<File>,
+}
+
+impl Draft {
+    pub fn create(path: PathBuf, replaced: Option<&Metadata>) -> io::Result<Self> {
+        let file = match replaced {
+            Some(replaced) => create_like(&path, replaced)?,
+            None => File::create_new(&path)?,
+        };
+        Ok(Self { path, file: Some(file) })
+    }
+}
+
+#[cfg(unix)]
+fn create_like(path: &Path, replaced: &Metadata) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+
+    // Private at first: whoever opens a file while they may can read on after its mode has changed.
+    let file = OpenOptions::new().write(true).create_new(true).mode(replaced.mode() & 0o600).open(path)?;
+    let mut mode = replaced.mode() & 0o777;
+    if fchown(&file, None, Some(replaced.gid())).is_err() {
+        // The file has another group, whose members may do only what everyone could.
+        mode &= 0o707 | (mode << 3);
+    }
+    // Some file systems have no modes, and only root can give a file away. Either failure leaves it ours alone.
+    let _ = file.set_permissions(fs::Permissions::from_mode(mode));
+    let _ = fchown(&file, Some(replaced.uid()), None);
+    Ok(file)
+}
+
+/// A new file gets the access list of its folder.
+#[cfg(not(unix))]
+fn create_like(path: &Path, _replaced: &Metadata) -> io::Result<File> {
+    OpenOptions::new().write(true).create_new(true).open(path)
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.as_ref().ok_or(ErrorKind::BrokenPipe)?.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Output for Draft {
+    fn close(&mut self) -> io::Result<()> {
+        self.file.take().map_or(Ok(()), |file| sync(&file))
+    }
+
+    fn discard(&mut self) {
+        self.file = None;
+        // Nobody is left to tell of a failure.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+pub fn sync_folder_of(path: &Path) -> io::Result<()> {
+    match File::open(std::path::absolute(path)?.parent().unwrap_or(path)) {
+        // Windows opens no folder, and Unix none that we may only write to.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
+        folder => sync(&folder?),
+    }
+}
+
+/// Of the file at this path.
+pub struct SyncFolderOnDrop(pub PathBuf);
+
+impl Drop for SyncFolderOnDrop {
+    fn drop(&mut self) {
+        let _ = sync_folder_of(&self.0);
+    }
+}
+
+fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // Some network file systems have no such call.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+pub(super) fn follow_links(mut path: PathBuf) -> io::Result<String> {
+    for _ in 0..MAX_LINKS {
+        if !path.is_symlink() {
+            return path
+                .into_os_string()
+                .into_string()
+                .map_err(|_| io::Error::other("it links to a name that is not UTF-8"));
+        }
+        path = path.with_file_name(path.read_link()?);
+    }
+    Err(io::Error::other("its links lead in a circle"))
+}
+
+/// The real path, as far as it exists.
+pub(super) fn identity(path: &Path) -> String {
+    let path = follow_links(path.into()).map_or_else(|_| path.into(), PathBuf::from);
+    let path = std::path::absolute(&path).unwrap_or(path);
+    let below = |existing: &Path| Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?));
+    let real: PathBuf = path.ancestors().find_map(below).as_ref().unwrap_or(&path).components().collect();
+    let real = real.to_string_lossy();
+    // Their file systems ignore case by default.
+    if cfg!(any(windows, target_os = "macos")) { real.to_lowercase() } else { real.into_owned() }
+}
