@@ -33,6 +33,7 @@ pub struct Glance {
     for_eight: Shift<4>,
     for_ten: Shift<8>,
     for_sixteen: Shift<8>,
+    for_nineteen: Shift<3>,
     fraction: Ripple,
     whole: Ripple,
     number: Ripple,
@@ -43,17 +44,22 @@ impl Glance {
     pub fn next(&mut self, classes: Classes) -> Doubts {
         let Classes { separators, digits, zeros, points, minuses } = classes;
         let (starts, after_minus) = (!self.in_cell.after(!separators), self.minus.after(minuses));
-        // Each digit that ends a run of that many.
-        let two = digits & self.for_two.after(digits);
+        // Each digit or point that ends a run of that many.
+        let one = digits | points;
+        let two = one & self.for_two.after(one);
         let four = two & self.for_four.after(two);
         let eight = four & self.for_eight.after(four);
-        let (ten, sixteen) = (eight & self.for_ten.after(two), eight & self.for_sixteen.after(eight));
+        let ten = eight & self.for_ten.after(two);
+        let sixteen = eight & self.for_sixteen.after(eight);
+        let nineteen = sixteen & self.for_nineteen.after(sixteen);
 
         let strangers = !(separators | digits | points | minuses & starts);
         let lacks_first_digit = after_minus & !digits | starts & points;
         let after_leading_zero = self.first_zero.after((starts | after_minus) & zeros) & digits;
-        let second_points = self.fraction.past(digits, self.point.after(points)) & points;
-        let no_number = strangers | lacks_first_digit | after_leading_zero | second_points | sixteen;
+        let (decimals, after_decimals) = self.fraction.through(digits, self.point.after(points));
+        // Sixteen digits before a point may pass 2^53, and eighteen in all may be more than a DOUBLE keeps.
+        let too_long = sixteen & digits & !decimals | nineteen;
+        let no_number = strangers | lacks_first_digit | after_leading_zero | after_decimals & points | too_long;
         let no_whole = no_number | points | ten | after_minus & zeros;
         Doubts { whole: self.whole.past(!separators, no_whole), number: self.number.past(!separators, no_number) }
     }
@@ -78,9 +84,15 @@ impl Ripple {
     /// For each of `bits`, the first byte from there on that is not in `runs`.
     #[inline(always)]
     fn past(&mut self, runs: u64, bits: u64) -> u64 {
+        self.through(runs, bits).1
+    }
+
+    /// The runs that begin at one of `bits`, and the same as `past`.
+    #[inline(always)]
+    fn through(&mut self, runs: u64, bits: u64) -> (u64, u64) {
         let sum;
         (sum, self.0) = runs.carrying_add(bits & runs, self.0);
-        (sum | bits) & !runs
+        (runs & !sum, (sum | bits) & !runs)
     }
 }
 

@@ -6,6 +6,10 @@ use super::ColumnType;
 
 /// Past this, not every whole number is a DOUBLE.
 pub(super) const LARGEST_EXACT: u64 = 1 << 53;
+/// This many significant digits tell any two DOUBLEs apart, so a cell with more holds more than a DOUBLE does.
+pub(super) const DOUBLE_DIGITS: usize = 17;
+/// The smallest DOUBLE, 2^-1074, has this many decimals when written in full.
+const MOST_DECIMALS: usize = 1074;
 
 /// The kinds of value seen among some cells. A set, so that threads and files can merge theirs in any order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -153,13 +157,31 @@ impl<'a> Numeral<'a> {
         nearest.is_finite() && (nearest != 0.0 || self.digits().all(|digit| digit == 0))
     }
 
+    /// Whether a DOUBLE would drop digits after the point. It drops none from a DOUBLE that `%.20f` has printed.
+    fn is_too_precise(&self, cell: &[u8]) -> bool {
+        let Some(fraction) = self.fraction.filter(|_| self.exponent.is_none()) else { return false };
+        let decimals = fraction.iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1);
+        let digits = self.digits().take(self.whole.len() + decimals).skip_while(|&digit| digit == 0);
+        let is_printed_from = |nearest: f64| {
+            let printed = format!("{:.decimals$}", nearest.abs());
+            Numeral::parse(printed.as_bytes())
+                .is_some_and(|printed| printed.digits().skip_while(|&digit| digit == 0).eq(digits.clone()))
+        };
+        digits.clone().count() > DOUBLE_DIGITS
+            && !(decimals <= MOST_DECIMALS && fast_float2::parse(cell).is_ok_and(is_printed_from))
+    }
+
     /// The kind of number, or what would be lost in making it one.
     fn kind(&self, cell: &[u8]) -> Result<Kinds, &'static str> {
         if matches!(self.whole, [b'0', _, ..]) {
             return Err("its leading zero");
         }
-        if self.is_too_long() {
+        if self.is_too_long() || cell.len() > DOUBLE_DIGITS && self.is_too_precise(cell) {
             return Err("digits");
+        }
+        // Plates, clones and genes have ids such as 4930001E21. Programs print a point, a sign or a small e.
+        if self.sign.is_none() && matches!(cell[self.whole.len()..], [b'E', b'0'..=b'9', ..]) {
+            return Err("its spelling as an id");
         }
         if self.fraction.is_none() && self.exponent.is_none() {
             let size = value_of(self.whole) as i64;
@@ -217,6 +239,21 @@ mod tests {
         assert_kind(Kinds::TEXT, &["9007199254740993", "9007199254740993.5", "1e999", "6.1e-512", "1e", "e3", "1 2"]);
         assert_kind(Kinds::TEXT, &["T", "yes", "0x1F", "1_000", "1,5", "2024-03-04", "-.", "1.2.3", "\t1"]);
         assert_kind(Kinds::TEXT, &[&format!("0.{}1", "0".repeat(400)), "1e99999999999999999999999"]);
+    }
+
+    #[test]
+    fn a_long_decimal_is_a_number_only_where_a_double_has_its_digits() {
+        assert_kind(Kinds::NUMBER, &["0.30000000000000004", "-0.00012345678901234567", "1.234567890123456789e9"]);
+        assert_kind(Kinds::NUMBER, &["0.10000000000000000555", "-.10000000000000000555", "0.10000000000000000000"]);
+        assert_kind(Kinds::NUMBER, &[&format!("{:.1100}", f64::from_bits(1))]);
+        assert_kind(Kinds::TEXT, &["1700000000.123456789", "1234567890123456.78", "0.10000000000000000556"]);
+        assert_kind(Kinds::TEXT, &[&format!("0.{}", "3".repeat(70_000))]);
+    }
+
+    #[test]
+    fn digits_around_a_capital_e_are_an_id() {
+        assert_kind(Kinds::TEXT, &["3E10", "4930001E21", " 1E5 "]);
+        assert_kind(Kinds::NUMBER, &["3e10", "1E+10", "1E-5", "1.5E10", "3.E10", "-3E10"]);
     }
 
     #[test]

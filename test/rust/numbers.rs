@@ -2,14 +2,16 @@
 
 use proptest::prelude::*;
 
-use crate::{check::numbers::check, seeded};
+use crate::{check::numbers::check, seeded, twin::number::is_number};
 
 #[test]
 fn cells_at_the_limits_agree_with_the_twin() {
     let limits = "2147483647 2147483648 2147483649 9007199254740992 9007199254740993 9007199254740992.5 \
                   9223372036854775807 9223372036854775808 18014398509481984 1.7976931348623157e308 \
                   1.7976931348623159e308 2.2250738585072011e-308 5e-324 2.4703282292062327e-324 \
-                  2.4703282292062328e-324 0 0.0 0e999999999999999999999 99.99 99.995 100 nan inf Infinity";
+                  2.4703282292062328e-324 0 0.0 0e999999999999999999999 99.99 99.995 100 nan inf Infinity \
+                  3E10 3e10 3E+10 3.E10 1700000000.1234567 1700000000.12345678 1700000000.123456700 \
+                  0.00012345678901234567 0.000123456789012345678 .10000000000000000555 900719925474099.25";
     for cell in limits.split(' ') {
         ["", "-", "+", "0", " "].iter().for_each(|start| check(&format!("{start}{cell}")));
     }
@@ -36,6 +38,18 @@ proptest! {
     #[test]
     fn grouped_numbers_agree_with_the_twin(text in "-?[0-9]{0,4}(\\.[0-9]{3}){0,4}(\\.[0-9]{0,4})?(,[0-9]{0,4})?") {
         check(&text);
+    }
+
+    #[test]
+    fn long_decimals_agree_with_the_twin(text in "-?(0|[1-9][0-9]{0,16})\\.0{0,4}[0-9]{0,19}0{0,4}") {
+        check(&text);
+    }
+
+    #[test]
+    fn a_double_printed_to_any_length_is_a_number(number in -1e9..1e9f64, decimals in 1..60usize) {
+        let cell = format!("{number:.decimals$}");
+        prop_assert!(is_number(&cell));
+        check(&cell);
     }
 
     #[test]

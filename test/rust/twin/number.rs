@@ -40,6 +40,14 @@ impl<'a> Spelling<'a> {
         self.exponent.is_none() && !format!("0{}", self.whole).parse::<u64>().is_ok_and(|whole| whole <= 1 << 53)
     }
 
+    /// Whether it has over 17 significant digits and no exponent, and is not how `nearest` prints.
+    fn is_too_precise(&self, nearest: f64) -> bool {
+        let decimals = self.fraction.unwrap_or("").trim_end_matches('0');
+        let written = format!("{}.{decimals}", self.whole.trim_start_matches('0'));
+        let is_long = self.exponent.is_none() && self.digits().trim_matches('0').len() > 17;
+        is_long && format!("{:.*}", decimals.len().min(5000), nearest.abs()).trim_start_matches('0') != written
+    }
+
     fn is_in_range(&self, nearest: f64) -> bool {
         nearest.is_finite() && (nearest != 0.0 || self.is_zero())
     }
@@ -65,7 +73,10 @@ pub fn is_number(cell: &str) -> bool {
     Spelling::of(cell).is_some_and(|number| {
         let has_leading_zero = number.whole.len() > 1 && number.whole.starts_with('0');
         let is_whole_with_plus = number.sign == "+" && number.fraction.is_none() && number.exponent.is_none();
-        !has_leading_zero && !is_whole_with_plus && !number.is_past_exact() && number.is_in_range(cell.parse().unwrap())
+        let is_id = cell.split_once('E').is_some_and(|(before, after)| is_digits(before) && is_digits(after));
+        let nearest = cell.parse().unwrap();
+        let loses_digits = number.is_past_exact() || number.is_too_precise(nearest);
+        !has_leading_zero && !is_whole_with_plus && !is_id && !loses_digits && number.is_in_range(nearest)
     })
 }
 
