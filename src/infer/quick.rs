@@ -9,7 +9,9 @@ use super::{Span, cells::Window, kind::DOUBLE_DIGITS};
 pub fn is_number(text: &[u8], span: Span) -> bool {
     span.window(text).is_some_and(|window| match window.get(..span.len as usize) {
         Some([mantissa @ .., b'e' | b'E', b'-' | b'+', b'0'..=b'9', b'0'..=b'9'])
-        | Some([mantissa @ .., b'e' | b'E', b'-' | b'+', b'0'..=b'9']) => is_decimal(window, mantissa.len(), usize::MAX),
+        | Some([mantissa @ .., b'e' | b'E', b'-' | b'+', b'0'..=b'9']) => {
+            is_decimal(window, mantissa.len(), usize::MAX)
+        }
         Some(cell) => is_decimal(window, cell.len(), DOUBLE_DIGITS),
         None => false,
     })

@@ -7,7 +7,7 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
 use crate::tsv::{
     Table,
-    bytes::decode::{decode, failed_to_read, read_up_to},
+    bytes::decode::{decode, failed_to_read, plain_text, read_up_to},
     bytes::source::Reader,
     layout::fault::changed,
     layout::rows::{Rows, with_rows},
@@ -198,7 +198,9 @@ impl Scan {
         }
         let reader = match &mut self.reader {
             Some(reader) => reader,
-            unopened if file.fingerprint.is_none() => unopened.insert(file.source.open(host, block.offset)?),
+            unopened if file.fingerprint.is_none() => {
+                unopened.insert(plain_text(file.source.open(host, block.offset)?))
+            }
             unopened => {
                 let workers = if may_share { self.workers.clone() } else { Arc::new(Workers::new(1)) };
                 let text = decode(file.source.open(host, 0)?, self.parser.table.options.encoding, &workers);

@@ -8,8 +8,11 @@ use std::{
 
 use flate2::bufread::MultiGzDecoder;
 
+use super::{
+    gzip::{Gzip, ends_after_padding},
+    stream::{Reader, read_up_to},
+};
 use crate::runtime::{Task, Workers};
-use crate::tsv::{bytes::decode::read_up_to, bytes::source::Reader};
 
 pub const HEADER_BYTES: usize = 18;
 const MEMBERS_A_TASK: usize = 8;
@@ -37,14 +40,24 @@ pub struct Bgzf {
 
 impl Bgzf {
     pub fn new(stored: BufReader<Reader>, workers: Arc<Workers>) -> Self {
-        let (inflating, current, rest) = (VecDeque::new(), Cursor::default(), Box::new(io::empty()));
-        Self { stored: Some(stored), workers, inflating, current, last_was_empty: false, rest }
+        Self {
+            stored: Some(stored),
+            workers,
+            inflating: VecDeque::new(),
+            current: Cursor::default(),
+            last_was_empty: false,
+            rest: Box::new(io::empty()),
+        }
     }
 
     fn next_members(&mut self) -> io::Result<Vec<u8>> {
         let mut members = Vec::new();
         for _ in 0..MEMBERS_A_TASK {
             let Some(mut stored) = self.stored.take() else { break };
+            if ends_after_padding(&mut stored)? {
+                let cut_off = io::Error::new(io::ErrorKind::UnexpectedEof, "bgzip's end block is missing");
+                return if self.last_was_empty { Ok(members) } else { Err(cut_off) };
+            }
             let start = members.len();
             read_up_to(&mut stored, HEADER_BYTES, &mut members)?;
             match member_size(&members[start..]) {
@@ -54,11 +67,7 @@ impl Bgzf {
                     self.last_was_empty = members.ends_with(&[0; 4]);
                     self.stored = Some(stored);
                 }
-                None if members.len() > start => {
-                    self.rest = Box::new(MultiGzDecoder::new(Cursor::new(members.split_off(start)).chain(stored)));
-                }
-                None if self.last_was_empty => {}
-                None => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "bgzip's end block is missing")),
+                None => self.rest = Box::new(Gzip::new(Cursor::new(members.split_off(start)).chain(stored))),
             }
         }
         Ok(members)

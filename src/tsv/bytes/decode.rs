@@ -1,37 +1,31 @@
 //! Stored bytes to UTF-8: decompression, then transcoding.
 
 use std::{
-    io::{self, BufRead, BufReader, Cursor, Read},
+    io::{self, BufRead, BufReader, Read},
     sync::Arc,
 };
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
-use flate2::bufread::MultiGzDecoder;
+use encoding_rs::{Encoding, UTF_8};
 
-use crate::tsv::{
-    bytes::bgzf::{self, Bgzf},
-    bytes::source::{Fingerprint, Reader},
+pub use super::stream::{failed_to_read, read_up_to};
+use super::{
+    bgzf::{self, Bgzf},
+    encoding::{self, Transcoder},
+    gzip::Gzip,
+    other_formats::{START_BYTES, is_gzip, is_zstd, other_format},
+    source::Fingerprint,
+    stream::{Reader, peek, refusal},
 };
-use crate::{
-    error::{Error, Result},
-    runtime::Workers,
-};
+use crate::runtime::Workers;
 
 const BUFFER_BYTES: usize = 64 << 10;
-
-/// What people hand us by mistake, known by first bytes that no text has.
-const OTHER_FORMATS: [(&[u8], &str); 5] = [
-    (b"PK\x03\x04", "a zip archive or an Excel workbook"),
-    (b"\xD0\xCF\x11\xE0", "an Excel workbook"),
-    (b"\xFD7zXZ\0", "xz"),
-    (b"BZh91AY&SY", "bzip2"),
-    (b"PAR1\x15", "Parquet"),
-];
+/// MS-DOS ended text files with it, and `copy a+b` still does.
+const CTRL_Z: u8 = 0x1A;
 
 pub struct Text {
     pub reader: Reader,
     pub encoding: &'static Encoding,
-    /// Of the stored bytes read so far. `None` where they are the text itself.
+    /// Of the stored bytes read so far. `None` where they are the text itself, which [`plain_text`] reads again.
     pub fingerprint: Option<Fingerprint>,
 }
 
@@ -39,86 +33,43 @@ pub fn decode(stored: Reader, encoding: Option<&'static Encoding>, workers: &Arc
     let (magic, stored) = peek(stored, bgzf::HEADER_BYTES)?;
     let fingerprint = Fingerprint::default();
     let hashed = |stored| BufReader::with_capacity(BUFFER_BYTES, fingerprint.of(stored));
-    let (reader, is_compressed): (Reader, _) = match magic.as_slice() {
-        header if bgzf::member_size(header).is_some() => (Box::new(Bgzf::new(hashed(stored), workers.clone())), true),
-        [0x1F, 0x8B, ..] => (Box::new(MultiGzDecoder::new(hashed(stored))), true),
-        // The second is a frame to skip, with which pzstd starts a file.
-        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => {
-            let mut decoder = zstd::Decoder::with_buffer(hashed(stored))?;
-            decoder.window_log_max(31)?;
-            (Box::new(decoder), true)
-        }
-        start => match OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
-            Some((_, format)) => return Err(io::Error::other(format!("this is {format}, not text, gzip or zstd"))),
-            None => (stored, false),
-        },
+    let (compression, reader): (_, Reader) = if bgzf::member_size(&magic).is_some() {
+        (Some("gzip"), Box::new(Bgzf::new(hashed(stored), workers.clone())))
+    } else if is_gzip(&magic) {
+        (Some("gzip"), Box::new(Gzip::new(hashed(stored))))
+    } else if is_zstd(&magic) {
+        let mut decoder = zstd::Decoder::with_buffer(hashed(stored))?;
+        decoder.window_log_max(31)?;
+        (Some("zstd"), Box::new(decoder))
+    } else {
+        (None, stored)
     };
-    let (start, mut reader) = peek(reader, 3)?;
-    let encoding = Encoding::for_bom(&start).map(|(marked, _)| marked).or(encoding).unwrap_or(UTF_8);
+    let (start, mut reader) = peek(reader, START_BYTES)?;
+    if let Some((format, remedy)) = other_format(&start) {
+        let inside = compression.map_or(String::new(), |outer| format!(" inside {outer}"));
+        return Err(refusal(format!("this is {format}{inside}, which is not read; {remedy}")));
+    }
+    let encoding = encoding::settle(&start, encoding)?;
     if encoding != UTF_8 {
-        let bytes = if is_compressed { BufReader::with_capacity(BUFFER_BYTES, reader) } else { hashed(reader) };
-        let decoder = Some(encoding.new_decoder_with_bom_removal());
-        reader = Box::new(BufReader::with_capacity(BUFFER_BYTES, Transcoder { bytes, decoder }));
+        let bytes = if compression.is_some() { BufReader::with_capacity(BUFFER_BYTES, reader) } else { hashed(reader) };
+        reader = Box::new(BufReader::with_capacity(BUFFER_BYTES, Transcoder::new(bytes, encoding)));
     }
-    Ok(Text { reader, encoding, fingerprint: (is_compressed || encoding != UTF_8).then_some(fingerprint) })
+    let fingerprint = (compression.is_some() || encoding != UTF_8).then_some(fingerprint);
+    Ok(Text { reader: plain_text(reader), encoding, fingerprint })
 }
 
-/// Appends up to `len` bytes, and fewer only at the end.
-pub fn read_up_to(reader: &mut dyn Read, len: usize, out: &mut Vec<u8>) -> io::Result<()> {
-    let mut filled = out.len();
-    out.reserve_exact(len);
-    out.resize(filled + len, 0);
-    while filled < out.len() {
-        match reader.read(&mut out[filled..])? {
-            0 => out.truncate(filled),
-            read => filled += read,
-        }
-    }
-    Ok(())
+/// The text of UTF-8 `bytes`, from wherever they start: all but a last Ctrl-Z.
+pub fn plain_text(bytes: Reader) -> Reader {
+    // Reads pass by a buffer that is no larger than they are, so this one only serves to look ahead.
+    Box::new(WithoutCtrlZ(BufReader::with_capacity(1, bytes)))
 }
 
-/// For `map_err` on what [`decode`] or its reader returns.
-pub fn failed_to_read(path: &str) -> impl Fn(io::Error) -> Error {
-    move |error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => Error::Invalid(format!("{path}: the compressed file is truncated ({error})")),
-        _ => Error::io("read", path)(error),
-    }
-}
+struct WithoutCtrlZ(BufReader<Reader>);
 
-fn peek(mut reader: Reader, len: usize) -> Result<(Vec<u8>, Reader), io::Error> {
-    let mut start = Vec::new();
-    read_up_to(&mut reader, len, &mut start)?;
-    Ok((start.clone(), Box::new(Cursor::new(start).chain(reader))))
-}
-
-/// `encoding_rs_io` would put U+FFFD in place of bad input. This ends the text with a byte that is never UTF-8, so
-/// that the check on all text finds it, and gives its line.
-struct Transcoder {
-    bytes: BufReader<Reader>,
-    decoder: Option<Decoder>,
-}
-
-impl Read for Transcoder {
-    /// `out` is never small, because a `BufReader` stands in front.
+impl Read for WithoutCtrlZ {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let room = out.len() - 1;
-        while let Some(decoder) = &mut self.decoder {
-            let bytes = self.bytes.fill_buf()?;
-            let is_last = bytes.is_empty();
-            let (result, read, written) = decoder.decode_to_utf8_without_replacement(bytes, &mut out[..room], is_last);
-            self.bytes.consume(read);
-            if let DecoderResult::Malformed(..) = result {
-                self.decoder = None;
-                out[written] = 0xFF;
-                return Ok(written + 1);
-            }
-            if is_last {
-                self.decoder = None;
-            }
-            if written > 0 {
-                return Ok(written);
-            }
-        }
-        Ok(0)
+        let len = self.0.read(out)?;
+        let is_end_mark = out[..len].ends_with(&[CTRL_Z]) && self.0.fill_buf()?.is_empty();
+        Ok(len - usize::from(is_end_mark))
     }
 }

@@ -2,5 +2,9 @@
 
 mod bgzf;
 pub mod decode;
+mod encoding;
 pub mod expand;
+mod gzip;
+mod other_formats;
 pub mod source;
+pub mod stream;

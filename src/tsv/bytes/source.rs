@@ -15,7 +15,7 @@ use crate::{
     runtime::{Host, Kept, MIB, Resources, Spool, lock},
 };
 
-pub type Reader = Box<dyn Read + Send>;
+pub use super::stream::Reader;
 
 pub struct Source {
     pub path: String,

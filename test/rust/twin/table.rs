@@ -12,6 +12,7 @@ const MARKERS: &str = r"NA . - -- n/a NULL #N/A \N NaN Inf -Inf None ? <NA> ND N
 
 pub fn read(file: &[u8], options: &Options) -> Result<Vec<Column>, Refusal> {
     let text = str::from_utf8(file).map_err(|_| Refusal::Other("not UTF-8"))?;
+    let text = text.strip_suffix('\x1A').unwrap_or(text);
     let whole = text.strip_prefix('\u{FEFF}').unwrap_or(text).as_bytes();
     let (text, syntax) = open(whole, options);
     let (start, mut grid) = read_either_way(text, syntax, options)?;
