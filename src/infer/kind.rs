@@ -84,11 +84,12 @@ impl BitOrAssign for Kinds {
     }
 }
 
+/// A CR counts as a space: `paste` leaves one before the tab where it joins Windows files.
 pub fn trim_spaces(mut cell: &[u8]) -> &[u8] {
-    while let [b' ', rest @ ..] = cell {
+    while let [b' ' | b'\r', rest @ ..] = cell {
         cell = rest;
     }
-    while let [rest @ .., b' '] = cell {
+    while let [rest @ .., b' ' | b'\r'] = cell {
         cell = rest;
     }
     cell
@@ -232,7 +233,7 @@ mod tests {
     fn cells_have_the_kinds_that_the_manual_lists() {
         assert_kind(Kinds::NONE, &["", "  "]);
         assert_kind(Kinds::BOOLEAN, &["true", "FALSE", " tRuE "]);
-        assert_kind(Kinds::WHOLE, &["0", "-12", " 7 ", "2147483647", "-2147483648"]);
+        assert_kind(Kinds::WHOLE, &["0", "-12", " 7 ", "7\r", "2147483647", "-2147483648"]);
         assert_kind(Kinds::NUMBER, &["2147483648", "-2147483649", "1.0", "1e3", ".5", "5.", "-0", "+1.2E+00"]);
         assert_kind(Kinds::NUMBER, &["5e-324", "0e999", "9007199254740992", "-9007199254740992.5", "1.7e308"]);
         assert_kind(Kinds::TEXT, &["NA", ".", "-", "NaN", "Inf", "061721946", "-004", "01.5", "+41446681800", "00"]);

@@ -21,7 +21,7 @@ proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
-    fn near_numbers_agree_with_the_twin(text in "[-+0-9.,eE \t]{0,8}|(?i:true|false|nan|inf)[ x]?") {
+    fn near_numbers_agree_with_the_twin(text in "[-+0-9.,eE \r\t]{0,8}|(?i:true|false|nan|inf)[ x]?") {
         check(&text);
     }
 

@@ -2,6 +2,8 @@
 
 use super::Value;
 
+pub const PADDING: [char; 2] = [' ', '\r'];
+
 struct Spelling<'a> {
     sign: &'a str,
     whole: &'a str,
@@ -69,7 +71,7 @@ impl<'a> Spelling<'a> {
 }
 
 pub fn is_number(cell: &str) -> bool {
-    let cell = cell.trim_matches(' ');
+    let cell = cell.trim_matches(PADDING);
     Spelling::of(cell).is_some_and(|number| {
         let has_leading_zero = number.whole.len() > 1 && number.whole.starts_with('0');
         let is_whole_with_plus = number.sign == "+" && number.fraction.is_none() && number.exponent.is_none();
@@ -82,7 +84,7 @@ pub fn is_number(cell: &str) -> bool {
 
 pub fn type_of<'a>(cells: impl IntoIterator<Item = &'a str>) -> &'static str {
     let cells: Vec<&str> =
-        cells.into_iter().map(|cell| cell.trim_matches(' ')).filter(|cell| !cell.is_empty()).collect();
+        cells.into_iter().map(|cell| cell.trim_matches(PADDING)).filter(|cell| !cell.is_empty()).collect();
     if cells.is_empty() {
         "VARCHAR"
     } else if cells.iter().all(|cell| cell.to_ascii_lowercase().parse::<bool>().is_ok()) {
@@ -98,7 +100,7 @@ pub fn type_of<'a>(cells: impl IntoIterator<Item = &'a str>) -> &'static str {
 
 /// `None` where the type, inferred or pinned, does not hold the cell.
 pub fn value_of(cell: &str, sql_type: &str) -> Option<Value> {
-    let trimmed = cell.trim_matches(' ');
+    let trimmed = cell.trim_matches(PADDING);
     let scaled = |scale, limit: i128, lowest| {
         Spelling::of(trimmed)?.scaled(scale).filter(|whole| (lowest..=limit).contains(whole)).map(Value::Integer)
     };
@@ -125,7 +127,7 @@ pub fn value_of(cell: &str, sql_type: &str) -> Option<Value> {
 
 /// A cell written as `1.234,5` in the plain spelling, or `None` where it is no number in that format.
 pub fn from_german(cell: &str) -> Option<String> {
-    let (sign, rest) = split_sign(cell.trim_matches(' '));
+    let (sign, rest) = split_sign(cell.trim_matches(PADDING));
     let (whole, rest) = rest.split_at(rest.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(rest.len()));
     let groups: Vec<&str> = whole.split('.').collect();
     let is_in_threes = (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);

@@ -35,7 +35,7 @@ pub struct Row<'a> {
 
 impl Cell<'_> {
     pub fn is_empty(&self) -> bool {
-        self.written.iter().all(|&byte| byte == b' ') || self.is_quoted && self.value.is_empty()
+        self.written.iter().all(|&byte| byte == b' ' || byte == b'\r') || self.is_quoted && self.value.is_empty()
     }
 
     pub fn text(&self) -> String {

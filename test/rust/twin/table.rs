@@ -103,7 +103,7 @@ fn has_other_delimiter(whole: &[u8], lines_above: usize, grid: &Grid<'_>, option
 fn columns(grid: &Grid<'_>, options: &Options) -> Result<Vec<Column>, Refusal> {
     let mut written = vec![String::new(); grid.has_row_names.into()];
     if grid.has_header {
-        written.extend(grid.first.cells.iter().map(|cell| cell.text().trim_matches(' ').to_owned()));
+        written.extend(grid.first.cells.iter().map(|cell| cell.text().trim_matches(super::number::PADDING).to_owned()));
     }
     written.resize(grid.width(), String::new());
 
@@ -131,7 +131,7 @@ pub fn column(name: String, cells: &[Option<String>], options: &Options) -> Colu
 }
 
 fn is_nullstr(cell: &str, options: &Options) -> bool {
-    options.nullstr.iter().any(|marker| marker == cell || marker == cell.trim_matches(' '))
+    options.nullstr.iter().any(|marker| marker == cell || marker == cell.trim_matches(super::number::PADDING))
 }
 
 fn could_be_data(names: &[String], columns: &[Column], options: &Options) -> bool {
