@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use arrow_array::{
     ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray,
-    types::{Date32Type, Decimal128Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType},
+    types::{
+        Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
+        TimestampMicrosecondType, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
+    },
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 
 use super::{
-    Cells, ColumnType, NumberFormat, Span,
+    Cells, ColumnType, NumberFormat, Rule, Span, TimeFormat,
     cells::Window,
     kind::{parse_boolean, trim_spaces},
     lanes::{self, LANES, ShortCut},
@@ -19,37 +22,48 @@ use super::{
 pub struct Builder {
     column_type: ColumnType,
     format: NumberFormat,
+    time_format: TimeFormat,
     rows: usize,
     values: Values,
     nulls: NullBufferBuilder,
 }
 
+/// The integer types that only a pin gives are gathered in a wider one.
 enum Values {
     Boolean(Vec<bool>),
     Int32(Vec<i32>),
     Int64(Vec<i64>),
     Int128(Vec<i128>),
+    Float(Vec<f32>),
     Double(Vec<f64>),
     Text { offsets: Vec<i32>, bytes: Vec<u8> },
 }
 
 impl Builder {
-    /// `rows` is how many cells will come.
-    pub fn new(column_type: ColumnType, format: NumberFormat, rows: usize) -> Self {
+    pub(super) fn new(column_type: ColumnType, rule: &Rule, rows: usize) -> Self {
         let values = match column_type {
             ColumnType::Boolean => Values::Boolean(Vec::with_capacity(rows)),
             ColumnType::Integer | ColumnType::Date => Values::Int32(Vec::with_capacity(rows)),
-            ColumnType::BigInt | ColumnType::Timestamp => Values::Int64(Vec::with_capacity(rows)),
-            ColumnType::Decimal { .. } => Values::Int128(Vec::with_capacity(rows)),
+            ColumnType::Decimal { .. } | ColumnType::UBigInt => Values::Int128(Vec::with_capacity(rows)),
+            ColumnType::Float => Values::Float(Vec::with_capacity(rows)),
             ColumnType::Double => Values::Double(Vec::with_capacity(rows)),
             ColumnType::Varchar => {
                 let mut offsets = Vec::with_capacity(rows + 1);
                 offsets.push(0);
                 Values::Text { offsets, bytes: Vec::new() }
             }
+            _ => Values::Int64(Vec::with_capacity(rows)),
         };
-        let format = if column_type.is_number() { format } else { NumberFormat::default() };
-        Self { column_type, format, rows, values, nulls: NullBufferBuilder::new(rows) }
+        let format = if column_type.is_number() { rule.format } else { NumberFormat::default() };
+        let time_format = if column_type == ColumnType::Date { &rule.dateformat } else { &rule.timestampformat };
+        Self {
+            column_type,
+            format,
+            time_format: time_format.clone(),
+            rows,
+            values,
+            nulls: NullBufferBuilder::new(rows),
+        }
     }
 
     /// Appends `cells`, or gives the row of the first that the type cannot hold. Empty cells are NULL, but in a text
@@ -69,15 +83,27 @@ impl Builder {
         let nulls = &mut self.nulls;
         match (&mut self.values, self.column_type) {
             (Values::Boolean(values), _) => fill(values, nulls, cells, parse_boolean),
-            (Values::Int32(values), ColumnType::Date) => fill_exactly(values, nulls, cells, parse::date),
-            (Values::Int32(values), _) => fill(values, nulls, cells, parse::whole),
-            (Values::Int64(values), ColumnType::Timestamp) => fill_exactly(values, nulls, cells, parse::timestamp),
-            (Values::Int64(values), _) => fill(values, nulls, cells, parse::whole),
-            (Values::Int128(values), column_type) => {
-                let ColumnType::Decimal { precision, scale } = column_type else { return Err(0) };
-                let limit = 10i128.pow(precision.into());
-                fill_exactly(values, nulls, cells, |cell| parse::scaled(cell, scale).filter(|n| n.abs() < limit))
+            (Values::Int32(values), ColumnType::Date) => {
+                fill_exactly(values, nulls, cells, |cell| self.time_format.date(cell))
             }
+            (Values::Int32(values), _) => fill(values, nulls, cells, parse::whole),
+            (Values::Int64(values), ColumnType::Timestamp) => {
+                fill_exactly(values, nulls, cells, |cell| self.time_format.timestamp(cell))
+            }
+            (Values::Int64(values), ColumnType::BigInt) => fill(values, nulls, cells, parse::whole),
+            (Values::Int64(values), narrower) => {
+                let first = values.len();
+                let unparsed = fill(values, nulls, cells, parse::whole).err();
+                let range = narrower.range().ok_or(0usize)?;
+                let outside = values[first..].iter().position(|&value| !range.contains(&value.into()));
+                unparsed.into_iter().chain(outside).min().map_or(Ok(()), Err)
+            }
+            (Values::Int128(values), column_type) => {
+                let scale = if let ColumnType::Decimal { scale, .. } = column_type { scale } else { 0 };
+                let range = column_type.range().ok_or(0usize)?;
+                fill_exactly(values, nulls, cells, |cell| parse::scaled(cell, scale).filter(|n| range.contains(n)))
+            }
+            (Values::Float(values), _) => fill(values, nulls, cells, parse::float),
             (Values::Double(values), _) => fill(values, nulls, cells, parse::double),
             (Values::Text { offsets, bytes }, _) => {
                 copy_text(offsets, bytes, cells, self.rows);
@@ -98,7 +124,14 @@ impl Builder {
             (Values::Int32(values), ColumnType::Date) => Arc::new(primitive::<Date32Type>(values, nulls)),
             (Values::Int32(values), _) => Arc::new(primitive::<Int32Type>(values, nulls)),
             (Values::Int64(values), ColumnType::BigInt) => Arc::new(primitive::<Int64Type>(values, nulls)),
+            (Values::Int64(values), ColumnType::TinyInt) => narrowed::<Int8Type, _>(values, nulls),
+            (Values::Int64(values), ColumnType::SmallInt) => narrowed::<Int16Type, _>(values, nulls),
+            (Values::Int64(values), ColumnType::UTinyInt) => narrowed::<UInt8Type, _>(values, nulls),
+            (Values::Int64(values), ColumnType::USmallInt) => narrowed::<UInt16Type, _>(values, nulls),
+            (Values::Int64(values), ColumnType::UInteger) => narrowed::<UInt32Type, _>(values, nulls),
             (Values::Int64(values), _) => Arc::new(primitive::<TimestampMicrosecondType>(values, nulls)),
+            (Values::Int128(values), ColumnType::UBigInt) => narrowed::<UInt64Type, _>(values, nulls),
+            (Values::Float(values), _) => Arc::new(primitive::<Float32Type>(values, nulls)),
             (Values::Int128(values), decimal) => {
                 Arc::new(primitive::<Decimal128Type>(values, nulls).with_data_type(decimal.arrow()))
             }
@@ -115,6 +148,14 @@ impl Builder {
 
 fn primitive<T: ArrowPrimitiveType>(values: Vec<T::Native>, nulls: Option<NullBuffer>) -> PrimitiveArray<T> {
     PrimitiveArray::new(values.into(), nulls)
+}
+
+/// `append` has checked the range of each value.
+fn narrowed<T: ArrowPrimitiveType<Native: TryFrom<Wide>>, Wide>(
+    values: Vec<Wide>,
+    nulls: Option<NullBuffer>,
+) -> ArrayRef {
+    Arc::new(primitive::<T>(values.into_iter().map(|value| value.try_into().unwrap_or_default()).collect(), nulls))
 }
 
 #[inline(always)]

@@ -1,8 +1,8 @@
 //! How cells make a column's type.
 
 use super::{
-    Cells, Kinds, NumberFormat,
-    lanes::{self, Empty, LANES, Number, ShortCut, Whole},
+    Cells, Kinds, Rule,
+    lanes::{self, Empty, LANES, Number, ShortCut, Whole, Wide},
     quick,
 };
 use crate::wording::shown;
@@ -17,7 +17,7 @@ pub struct TypeEvidence {
 /// The cell that made a column text.
 #[derive(Clone, Debug)]
 pub struct FirstTextCell {
-    /// Its row among the cells that voted. Callers make it a line or a row of the whole table.
+    /// Its row among the cells that were observed. Callers make it a line or a row of the whole table.
     pub place: u64,
     /// As a message shows it.
     pub cell: String,
@@ -27,54 +27,55 @@ pub struct FirstTextCell {
 
 impl TypeEvidence {
     /// Adds `cells` to the kinds seen before, and stops at the first that makes the column text.
-    pub fn observe(before: Kinds, cells: Cells<'_>, format: NumberFormat) -> Self {
+    pub(super) fn observe(before: Kinds, cells: Cells<'_>, rule: &Rule) -> Self {
         if before == Kinds::TEXT {
             return Self { kinds: before, first_text: None };
         }
-        if cells.is_sparse() && format == NumberFormat::default() {
+        if cells.is_sparse() && rule.has_plain_numbers() {
             let spans = &cells.filled_spans();
-            // Only blame needs the rows, and only once.
-            if let (kinds, None) = first_text(before, Cells { spans, ..cells }) {
+            // Rows matter only for the first text cell, and there is at most one.
+            if let (kinds, None) = first_text(before, Cells { spans, ..cells }, rule) {
                 return Self { kinds, first_text: None };
             }
         }
-        format.respelled(cells, |plain| match first_text(before, plain) {
+        rule.format.respelled(cells, |plain| match first_text(before, plain, rule) {
             (kinds, None) => Self { kinds, first_text: None },
             (kinds, Some(row)) => {
                 let is_surprising = kinds.is_typed() || mostly_typed(plain.iter().skip(row + 1));
-                let blame = FirstTextCell { place: row as u64, cell: shown(cells.get(row)), is_surprising };
-                Self { kinds: Kinds::TEXT, first_text: Some(Box::new(blame)) }
+                let cell = FirstTextCell { place: row as u64, cell: shown(cells.get(row)), is_surprising };
+                Self { kinds: Kinds::TEXT, first_text: Some(Box::new(cell)) }
             }
         })
     }
 
-    /// Adds the ballot of later cells, and says whether its blame now stands.
+    /// Adds the evidence of later cells, and says whether the first text cell is among those.
     pub fn merge(&mut self, later: Self) -> bool {
-        let takes_blame = self.kinds != Kinds::TEXT && later.first_text.is_some();
-        if takes_blame {
-            self.first_text = later.first_text.map(|mut blame| {
-                blame.is_surprising |= self.kinds.is_typed();
-                blame
+        let is_among_later = self.kinds != Kinds::TEXT && later.first_text.is_some();
+        if is_among_later {
+            self.first_text = later.first_text.map(|mut cell| {
+                cell.is_surprising |= self.kinds.is_typed();
+                cell
             });
         }
         self.kinds |= later.kinds;
-        takes_blame
+        is_among_later
     }
 
     pub fn surprise(&self) -> Option<&FirstTextCell> {
-        self.first_text.as_deref().filter(|blame| blame.is_surprising)
+        self.first_text.as_deref().filter(|cell| cell.is_surprising)
     }
 }
 
 /// The kinds up to the first cell that makes text, and that cell's row.
-fn first_text(mut kinds: Kinds, cells: Cells<'_>) -> (Kinds, Option<usize>) {
+fn first_text(mut kinds: Kinds, cells: Cells<'_>, rule: &Rule) -> (Kinds, Option<usize>) {
     let mut from = 0;
     loop {
         let change = match kinds {
-            Kinds::WHOLE => first_change::<Whole>(kinds, cells, from),
-            Kinds::NUMBER => first_change::<Number>(kinds, cells, from),
-            Kinds::BOOLEAN => first_change::<bool>(kinds, cells, from),
-            _ => first_change::<Empty>(kinds, cells, from),
+            Kinds::WHOLE => first_change::<Whole>(kinds, cells, from, rule),
+            Kinds::WIDE | Kinds::BIG | Kinds::HUGE => first_change::<Wide>(kinds, cells, from, rule),
+            Kinds::NUMBER => first_change::<Number>(kinds, cells, from, rule),
+            Kinds::BOOLEAN => first_change::<bool>(kinds, cells, from, rule),
+            _ => first_change::<Empty>(kinds, cells, from, rule),
         };
         match change {
             None => return (kinds, None),
@@ -84,14 +85,14 @@ fn first_text(mut kinds: Kinds, cells: Cells<'_>) -> (Kinds, Option<usize>) {
     }
 }
 
-/// The first row that adds to `kinds`, as no `T` does, and what it makes of them.
-fn first_change<T: ShortCut>(kinds: Kinds, cells: Cells<'_>, from: usize) -> Option<(usize, Kinds)> {
+/// The first row from `from` on that widens `kinds`, and the wider kinds. A cell that reads as a `T` cannot widen them.
+fn first_change<T: ShortCut>(kinds: Kinds, cells: Cells<'_>, from: usize, rule: &Rule) -> Option<(usize, Kinds)> {
     for first in (from..cells.spans.len()).step_by(LANES) {
         for row in lanes::read(cells.group(first), &mut [T::default(); LANES]).map(|lane| first + lane) {
             if kinds == Kinds::NUMBER && quick::is_number(cells.text, cells.spans[row]) {
                 continue;
             }
-            let joined = kinds | Kinds::of_cell(cells.get(row));
+            let joined = kinds | Kinds::of_plain(cells.get(row), rule.big_integers);
             if joined != kinds {
                 return Some((row, joined));
             }

@@ -6,7 +6,7 @@
 use bytemuck::pod_read_unaligned;
 use multiversion::multiversion;
 
-use super::{Cells, Span};
+use super::{Cells, Span, parse::LARGEST_EXACT_FLOAT};
 
 /// The most cells that are read at a time.
 pub const LANES: usize = 256;
@@ -74,6 +74,18 @@ impl ShortCut for f64 {
     }
 }
 
+/// By way of the nearest DOUBLE. Rounding twice goes wrong only where that lies exactly between two FLOATs.
+impl ShortCut for f32 {
+    #[inline(always)]
+    #[expect(clippy::cast_possible_truncation, reason = "this is the rounding")]
+    fn read(cell: Short) -> (Self, bool) {
+        const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+        let (double, is_sure) = f64::read(cell);
+        let is_halfway = double.to_bits() << (64 - DROPPED_BITS) == 1 << 63;
+        (double as Self, is_sure & !is_halfway & (double.abs() < f64::from(LARGEST_EXACT_FLOAT)))
+    }
+}
+
 impl ShortCut for i64 {
     #[inline(always)]
     fn read(cell: Short) -> (Self, bool) {
@@ -122,6 +134,17 @@ impl ShortCut for Whole {
     #[inline(always)]
     fn read(cell: Short) -> (Self, bool) {
         (Self, i32::read(cell).1 & !(cell.starts_with_zero() & (cell.len > 1)))
+    }
+}
+
+/// The same with up to 15 digits, which stay under 2^53.
+#[derive(Clone, Copy, Default)]
+pub struct Wide;
+
+impl ShortCut for Wide {
+    #[inline(always)]
+    fn read(cell: Short) -> (Self, bool) {
+        (Self, i64::read(cell).1 & (cell.len <= 15) & !(cell.starts_with_zero() & (cell.len > 1)))
     }
 }
 

@@ -2,7 +2,9 @@
 //!
 //! The reader and the writer both hand their text here as [`Cells`], so they cannot disagree.
 
+mod advice;
 mod build;
+mod by_column;
 mod cells;
 mod column_type;
 mod evidence;
@@ -11,12 +13,17 @@ mod kind;
 mod lanes;
 mod lookup;
 mod number_format;
+mod numeral;
 mod options;
 mod parse;
 mod quick;
+mod rule;
+mod time_format;
 mod typing;
 
+pub use advice::{Change, Remedies, Suggestion};
 pub use build::Builder;
+pub use by_column::{ByColumn, OTHERS};
 pub use cells::{Cells, Span};
 pub use column_type::ColumnType;
 pub use evidence::{FirstTextCell, TypeEvidence};
@@ -25,4 +32,6 @@ pub use kind::{Kinds, is_marker, loss_as_number, trim_spaces};
 pub use lookup::{Lookup, unknown_column};
 pub use number_format::NumberFormat;
 pub use parse::scaled;
-pub use typing::{Markers, Rule, Rules, Typing};
+pub use rule::Rule;
+pub use time_format::TimeFormat;
+pub use typing::{Markers, Rules, Typing};

@@ -1,9 +1,6 @@
 //! Numbers written with a decimal comma or in groups of three.
 
-use super::{
-    Cells, Kinds, Span,
-    kind::{split_sign, trim_spaces},
-};
+use super::{Cells, Span, kind::trim_spaces, numeral::split_sign};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NumberFormat {
@@ -33,9 +30,14 @@ impl NumberFormat {
         work(Cells { text: &text, spans: &spans })
     }
 
-    pub fn kind_of(self, cell: &str) -> Kinds {
-        let cells = Cells { text: cell.as_bytes(), spans: &[Span::new(0, cell.len())] };
-        self.respelled(cells, |plain| Kinds::of_cell(plain.get(0)))
+    /// The same for one cell.
+    pub fn with_plain<T>(self, cell: &[u8], work: impl FnOnce(&[u8]) -> T) -> T {
+        if self == Self::default() {
+            return work(cell);
+        }
+        let mut plain = Vec::with_capacity(cell.len());
+        self.respell(cell, &mut plain);
+        work(&plain)
     }
 
     /// Appends `cell` with a point and no groups. What is misspelled for this format comes out as no number.
@@ -67,6 +69,7 @@ impl NumberFormat {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::infer::Kinds;
 
     #[test]
     fn groups_have_three_digits_or_the_cell_is_text() {

@@ -1,48 +1,77 @@
-//! The options that the reader and the writer share.
+//! Parses the options that the reader and the writer share.
 
-use super::{Markers, NumberFormat, Typing};
+use super::{ByColumn, Rule, TimeFormat, Typing};
 use crate::{
-    error::{Error, Result},
-    options::{Options, texts_in},
+    advice::Message,
+    error::Result,
+    options::{Options, must_be, texts_in},
     value::Value,
     wording::shown,
 };
 
+const THOUSANDS_RULE: &str = "one character that is no part of a number, and not the decimal_separator";
+
 impl Typing {
-    pub const OPTIONS: &[&str] = &["infer", "normalize_empty", "nullstr", "types", "decimal_separator", "thousands"];
+    pub const OPTIONS: &[&str] = &[
+        "infer",
+        "normalize_empty",
+        "nullstr",
+        "types",
+        "big_integers",
+        "decimal_separator",
+        "thousands",
+        "dateformat",
+        "timestampformat",
+    ];
 
     pub fn new(given: &Options) -> Result<Self> {
-        let pin = |(column, name): (String, String)| {
-            let pin =
-                name.parse().map_err(|why| Error::Invalid(format!("types, for column {}: {why}", shown(&column))));
-            Ok((column, pin?))
+        let pin = |(column, name): (String, String)| match name.parse() {
+            Ok(pin) => Ok((column, pin)),
+            Err(why) => Err(Message::from(format!("types, for column {}: {why}", shown(&column))).into()),
         };
-        Ok(Self {
-            format: number_format(given)?,
+        let typing = Self {
             infer: given.flag("infer")?.unwrap_or(true),
             normalize_empty: given.flag("normalize_empty")?.unwrap_or(true),
-            nullstr: markers(given)?,
+            big_integers: given.flag("big_integers")?.unwrap_or(false),
+            nullstr: ByColumn::new(given, "nullstr", |markers| texts_in("nullstr", markers))?,
             types: given.text_entries("types", "{'id': 'BIGINT'}")?.into_iter().map(pin).collect::<Result<_>>()?,
-        })
+            schema: Vec::new(),
+            decimal_separator: by_column(given, "decimal_separator", "'.' or ','", decimal_separator)?,
+            thousands: by_column(given, "thousands", THOUSANDS_RULE, thousands)?,
+            dateformat: by_column(given, "dateformat", TimeFormat::RULE, TimeFormat::new)?,
+            timestampformat: by_column(given, "timestampformat", TimeFormat::RULE, TimeFormat::new)?,
+        };
+        typing.check_marks_differ()?;
+        Ok(typing)
+    }
+
+    fn check_marks_differ(&self) -> Result<()> {
+        let keys =
+            self.thousands.entries().map(|(key, _)| key).chain(self.decimal_separator.entries().map(|(key, _)| key));
+        let mut names: Vec<String> =
+            keys.flatten().filter(|key| *key != super::OTHERS).map(str::to_lowercase).collect();
+        names.sort_unstable();
+        names.dedup();
+        let shared = |rule: &Rule| rule.format.thousands.filter(|&mark| mark == rule.format.decimal_separator.into());
+        let mark = self.rules(&names).all().find_map(shared);
+        mark.map_or(Ok(()), |mark| Err(must_be("thousands", &format!("{THOUSANDS_RULE}, not '{mark}'"))))
     }
 }
 
-fn number_format(given: &Options) -> Result<NumberFormat> {
-    let decimal_separator = given.parsed("decimal_separator", "'.' or ','", |text| match text {
-        "." | "," => text.bytes().next(),
-        _ => None,
-    })?;
-    let decimal_separator = decimal_separator.unwrap_or(b'.');
-    let rule = "one character that is no part of a number, and not the decimal_separator";
-    let is_free = |mark: &char| !mark.is_alphanumeric() && !['+', '-', decimal_separator.into()].contains(mark);
-    let thousands = given.parsed("thousands", rule, |text| text.parse().ok().filter(is_free))?;
-    Ok(NumberFormat { decimal_separator, thousands })
+/// `rule` says in words what `parse` takes.
+fn by_column<T>(given: &Options, option: &str, rule: &str, parse: fn(&str) -> Option<T>) -> Result<ByColumn<T>> {
+    ByColumn::new(given, option, |value: &Value| {
+        let text = value.to_text();
+        parse(&text).ok_or_else(|| must_be(option, &format!("{rule}, not {}", shown(&text))))
+    })
 }
 
-fn markers(given: &Options) -> Result<Markers> {
-    let Some(Value::Struct(entries)) = given.get("nullstr") else {
-        return Ok(Markers::Everywhere(given.texts("nullstr")?.unwrap_or_default()));
-    };
-    let per_column = entries.iter().map(|(column, markers)| Ok((column.clone(), texts_in("nullstr", markers)?)));
-    Ok(Markers::PerColumn(per_column.collect::<Result<_>>()?))
+fn decimal_separator(text: &str) -> Option<u8> {
+    text.bytes().next().filter(|_| matches!(text, "." | ","))
+}
+
+/// `''` is no mark, for a column that differs from the others.
+fn thousands(text: &str) -> Option<Option<char>> {
+    let is_free = |mark: &char| !mark.is_alphanumeric() && !['+', '-'].contains(mark);
+    if text.is_empty() { Some(None) } else { text.parse().ok().filter(is_free).map(Some) }
 }

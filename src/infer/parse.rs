@@ -2,7 +2,14 @@
 
 use jiff::{civil, fmt::temporal::Pieces, tz::Offset};
 
-use super::kind::{LARGEST_EXACT, Numeral};
+use super::{
+    ColumnType, Kinds,
+    kind::trim_spaces,
+    numeral::{LARGEST_EXACT, Loss, Numeral},
+};
+
+/// Past this, not every whole number is a FLOAT.
+pub const LARGEST_EXACT_FLOAT: u32 = 1 << 24;
 
 /// The number times 10^`scale`, if that is whole.
 pub fn scaled(cell: &[u8], scale: u8) -> Option<i128> {
@@ -20,18 +27,45 @@ pub fn scaled(cell: &[u8], scale: u8) -> Option<i128> {
 }
 
 pub fn whole<T: TryFrom<i128>>(cell: &[u8]) -> Option<T> {
-    scaled(cell, 0)?.try_into().ok()
+    let plain = str::from_utf8(cell).ok()?.parse::<i64>().ok();
+    plain.map_or_else(|| scaled(cell, 0), |plain| Some(plain.into()))?.try_into().ok()
 }
 
 pub fn double(cell: &[u8]) -> Option<f64> {
-    let nearest: f64 = fast_float2::parse(cell).ok()?;
-    if nearest != 0.0 && nearest.abs() < LARGEST_EXACT as f64 {
-        return Some(nearest);
+    fast_float2::parse(cell).ok().filter(|&nearest| stands_for(nearest, cell, LARGEST_EXACT))
+}
+
+pub fn float(cell: &[u8]) -> Option<f32> {
+    fast_float2::parse(cell).ok().filter(|&nearest: &f32| stands_for(nearest.into(), cell, LARGEST_EXACT_FLOAT.into()))
+}
+
+/// Whether `nearest` is neither an overflow nor an underflow of `cell`, and keeps its digits before the point.
+#[inline(always)]
+#[expect(clippy::cast_possible_truncation, reason = "it is whole at this size, and saturates past any scaled number")]
+fn stands_for(nearest: f64, cell: &[u8], largest_exact: u64) -> bool {
+    if nearest != 0.0 && nearest.abs() < largest_exact as f64 {
+        return true;
     }
     // What the parser took and is no numeral is a spelling of NaN or infinity.
-    let Some(numeral) = Numeral::parse(cell) else { return Some(nearest) };
-    let keeps_its_digits = !numeral.is_too_long() || scaled(cell, 0) == Some(nearest as i128);
-    (keeps_its_digits && numeral.is_in_range(nearest)).then_some(nearest)
+    let Some(numeral) = Numeral::parse(cell) else { return true };
+    (!numeral.is_past(largest_exact) || scaled(cell, 0) == Some(nearest as i128)) && numeral.is_in_range(nearest)
+}
+
+/// Whether a pin to the number type `pin` would have to change `cell` in a way that inference never does.
+pub fn would_change(cell: &[u8], pin: ColumnType) -> bool {
+    let cell = trim_spaces(cell);
+    let Some(numeral) = Numeral::parse(cell) else { return !cell.is_empty() };
+    let kind = numeral.kind(cell, false);
+    let is_code = kind.is_err_and(Loss::is_of_spelling);
+    let prints_as_written = |float: f32| {
+        [f64::from(float), float.to_string().parse().unwrap_or(f64::NAN)].map(Some).contains(&double(cell))
+    };
+    match pin {
+        ColumnType::Double => kind.is_err(),
+        ColumnType::Float => kind.is_err() || !float(cell).is_some_and(prints_as_written),
+        ColumnType::Decimal { .. } => is_code,
+        _ => is_code || !numeral.is_integer() || kind == Ok(Kinds::NUMBER),
+    }
 }
 
 /// Days since 1970.
@@ -46,12 +80,14 @@ pub fn timestamp(cell: &[u8]) -> Option<i64> {
     let time = pieces.time().unwrap_or(civil::Time::midnight());
     // The parser would read a leap second as the second before it.
     let is_leap_second = time.second() == 59 && memchr::memmem::find(cell, b":60").is_some();
-    if is_leap_second || time.subsec_nanosecond() % 1000 != 0 {
-        return None;
-    }
-    let local = pieces.date().to_datetime(time).duration_since(civil::date(1970, 1, 1).at(0, 0, 0, 0));
-    let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
-    (local.as_micros() - i128::from(offset.seconds()) * 1_000_000).try_into().ok()
+    if is_leap_second { None } else { microseconds(pieces.date().to_datetime(time), pieces.to_numeric_offset()) }
+}
+
+/// Since 1970, in UTC. `None` where that would drop digits.
+pub fn microseconds(time: civil::DateTime, offset: Option<Offset>) -> Option<i64> {
+    let local = time.duration_since(civil::date(1970, 1, 1).at(0, 0, 0, 0)).as_micros();
+    let ahead = i128::from(offset.unwrap_or(Offset::UTC).seconds()) * 1_000_000;
+    (local - ahead).try_into().ok().filter(|_| time.subsec_nanosecond() % 1000 == 0)
 }
 
 fn iso_8601(cell: &[u8]) -> Option<Pieces<'_>> {

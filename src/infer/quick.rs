@@ -2,7 +2,7 @@
 
 use wide::u8x16;
 
-use super::{Span, cells::Window, kind::DOUBLE_DIGITS};
+use super::{Span, cells::Window, numeral::DOUBLE_DIGITS};
 
 /// Whether the cell is surely a number.
 #[inline(always)]

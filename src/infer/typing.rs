@@ -1,158 +1,149 @@
-//! The options that the reader and the writer share, and what they come to for one column.
+//! The options that the reader and the writer share, and the rule that they give each column.
 
 use std::collections::HashMap;
 
 use super::{
-    Builder, Cells, ColumnType, Kinds, Lookup, NumberFormat, Span, TypeEvidence,
-    kind::{is_marker, trim_spaces},
+    ByColumn, ColumnType, Lookup, NumberFormat, Rule, TimeFormat,
+    by_column::{OTHERS, keyed},
     unknown_column,
 };
-use crate::{
-    error::Result,
-    wording::{literal, shown},
-};
+use crate::error::Result;
 
-#[derive(Clone, Debug)]
+pub type Markers = ByColumn<Vec<String>>;
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Typing {
     pub infer: bool,
     pub normalize_empty: bool,
+    pub big_integers: bool,
     pub nullstr: Markers,
     pub types: Vec<(String, ColumnType)>,
-    pub format: NumberFormat,
-}
-
-#[derive(Clone, Debug)]
-pub enum Markers {
-    Everywhere(Vec<String>),
-    PerColumn(Vec<(String, Vec<String>)>),
+    /// The types that `schema_of` demands. An entry of `types` goes first, and the table may lack these columns.
+    pub schema: Vec<(String, ColumnType)>,
+    pub decimal_separator: ByColumn<u8>,
+    pub thousands: ByColumn<Option<char>>,
+    pub dateformat: ByColumn<TimeFormat>,
+    pub timestampformat: ByColumn<TimeFormat>,
 }
 
 impl Default for Typing {
     fn default() -> Self {
-        let nullstr = Markers::Everywhere(Vec::new());
-        Self { infer: true, normalize_empty: true, nullstr, types: Vec::new(), format: NumberFormat::default() }
+        Self {
+            infer: true,
+            normalize_empty: true,
+            big_integers: false,
+            nullstr: ByColumn::default(),
+            types: Vec::new(),
+            schema: Vec::new(),
+            decimal_separator: ByColumn::default(),
+            thousands: ByColumn::default(),
+            dateformat: ByColumn::default(),
+            timestampformat: ByColumn::default(),
+        }
     }
 }
 
-/// What the user said about one column.
-#[derive(Clone, Debug, Default)]
-pub struct Rule {
-    pub markers: Vec<String>,
-    pub pin: Option<ColumnType>,
-    pub format: NumberFormat,
+impl Typing {
+    /// Whether [`Self::rules`] needs the names.
+    pub fn names_columns(&self) -> bool {
+        !self.types.is_empty()
+            || !self.schema.is_empty()
+            || self.nullstr.names_columns()
+            || self.decimal_separator.names_columns()
+            || self.thousands.names_columns()
+            || self.dateformat.names_columns()
+            || self.timestampformat.names_columns()
+    }
+
+    pub fn rules(&self, names: &[String]) -> Rules {
+        let columns = Lookup::new(if self.names_columns() { names } else { &[] });
+        let mut rules = Rules::default();
+        rules.usual.big_integers = self.big_integers;
+        for (name, demanded) in &self.schema {
+            if let Some(rule) = columns.find(name).map(|column| rules.of_mut(column)) {
+                rule.pin = Some(*demanded);
+                rule.is_from_schema = true;
+            }
+        }
+        rules.set(&columns, "types", keyed(&self.types), |rule, &pin| {
+            rule.pin = Some(pin);
+            rule.is_from_schema = false;
+        });
+        rules.set(&columns, "nullstr", self.nullstr.entries(), |rule, markers| rule.markers.clone_from(markers));
+        rules.set(&columns, "decimal_separator", self.decimal_separator.entries(), |rule, &mark| {
+            rule.format.decimal_separator = mark;
+        });
+        rules.set(&columns, "thousands", self.thousands.entries(), |rule, &mark| rule.format.thousands = mark);
+        rules.set(&columns, "dateformat", self.dateformat.entries(), |rule, format| rule.dateformat = format.clone());
+        rules.set(&columns, "timestampformat", self.timestampformat.entries(), |rule, format| {
+            rule.timestampformat = format.clone();
+        });
+        rules
+    }
 }
 
 /// The rule of each column of a table.
 #[derive(Debug, Default)]
 pub struct Rules {
     usual: Rule,
-    special: HashMap<usize, Rule>,
+    special: HashMap<usize, Rule, foldhash::fast::FixedState>,
     /// The first column that an option names and the table lacks.
     unknown: Option<(&'static str, String)>,
 }
 
-impl Typing {
-    pub fn names_columns(&self) -> bool {
-        !self.types.is_empty() || matches!(self.nullstr, Markers::PerColumn(_))
-    }
-
-    /// The value for `nullstr` that keeps all that this one makes NULL, and adds `markers` for `column`.
-    pub fn nullstr_with(&self, column: &str, markers: &[&str]) -> String {
-        let list = |known: &[String], added: &[&str]| {
-            let all: Vec<String> = known.iter().map(String::as_str).chain(added.iter().copied()).map(literal).collect();
-            format!("[{}]", all.join(", "))
-        };
-        let per_column = match &self.nullstr {
-            Markers::Everywhere(known) if !known.is_empty() => return list(known, markers),
-            Markers::Everywhere(_) => &[],
-            Markers::PerColumn(per_column) => per_column.as_slice(),
-        };
-        let (ours, others): (Vec<_>, Vec<_>) =
-            per_column.iter().partition(|(name, _)| name.to_lowercase() == column.to_lowercase());
-        let ours = format!("{}: {}", literal(column), list(ours.first().map_or(&[], |(_, known)| known), markers));
-        let others = others.iter().map(|(name, known)| format!("{}: {}", literal(name), list(known, &[])));
-        format!("{{{}}}", others.chain([ours]).collect::<Vec<_>>().join(", "))
-    }
-
-    /// What to do about a `cell` that the pin of `column` cannot hold. `option` starts the option, as in `nullstr :=`.
-    pub fn misfit_advice(&self, column: &str, cell: &[u8], option: &str) -> String {
-        let other_pin = "pin the column to a type that holds it";
-        let cell = str::from_utf8(trim_spaces(cell)).ok().filter(|cell| shown(cell) == literal(cell));
-        cell.map_or(other_pin.into(), |cell| {
-            let first = if is_marker(cell.as_bytes()) { String::new() } else { format!("{other_pin}, or ") };
-            format!("{first}if it means missing, try {option} {}", self.nullstr_with(column, &[cell]))
-        })
-    }
-
-    pub fn rules(&self, names: &[String]) -> Rules {
-        let mut rules = Rules::default();
-        rules.usual.format = self.format;
-        let per_column = match &self.nullstr {
-            Markers::PerColumn(per_column) => per_column.as_slice(),
-            Markers::Everywhere(markers) => {
-                rules.usual.markers.clone_from(markers);
-                &[]
-            }
-        };
-        if !self.names_columns() {
-            return rules;
-        }
-        let columns = Lookup::new(names);
-        let mut change = |option, name: &String, edit: &dyn Fn(&mut Rule)| match columns.find(name) {
-            Some(column) => edit(rules.special.entry(column).or_insert_with(|| rules.usual.clone())),
-            None => drop(rules.unknown.get_or_insert((option, name.clone()))),
-        };
-        for (name, markers) in per_column {
-            change("nullstr", name, &|rule| rule.markers.extend_from_slice(markers));
-        }
-        for (name, pin) in &self.types {
-            change("types", name, &|rule| rule.pin = Some(*pin));
-        }
-        rules
-    }
-}
-
 impl Rules {
+    /// A column that the reader adds, such as `filename`, has no rule: `'*'` does not stand for it.
     pub fn of(&self, column: usize) -> &Rule {
         if self.special.is_empty() { &self.usual } else { self.special.get(&column).unwrap_or(&self.usual) }
+    }
+
+    pub fn of_mut(&mut self, column: usize) -> &mut Rule {
+        self.special.entry(column).or_insert_with(|| self.usual.clone())
+    }
+
+    /// For a column whose text DuckDB has written, and which no format of the user's describes.
+    pub fn spell_plainly(&mut self, column: usize) {
+        let plain = Rule {
+            format: NumberFormat::default(),
+            dateformat: TimeFormat::default(),
+            timestampformat: TimeFormat::default(),
+            ..self.of(column).clone()
+        };
+        if plain != *self.of(column) {
+            *self.of_mut(column) = plain;
+        }
     }
 
     /// Fails if an option names a column that is not among `names`.
     pub fn check(&self, names: &[String]) -> Result<()> {
         self.unknown.as_ref().map_or(Ok(()), |(option, name)| Err(unknown_column(option, name, names)))
     }
-}
 
-impl Rule {
-    pub fn kind_of(&self, cell: &str) -> Kinds {
-        self.format.kind_of(cell)
+    pub(super) fn all(&self) -> impl Iterator<Item = &Rule> {
+        self.special.values().chain([&self.usual])
     }
 
-    /// Adds `cells` to the kinds seen `before`.
-    pub fn observe(&self, before: Kinds, cells: Cells<'_>) -> TypeEvidence {
-        TypeEvidence::observe(before, cells, self.format)
-    }
-
-    /// `rows` is how many cells will come.
-    pub fn builder(&self, column_type: ColumnType, rows: usize) -> Builder {
-        Builder::new(column_type, self.format, rows)
-    }
-
-    /// The row of the first cell that does not fit the pin.
-    pub fn first_misfit(&self, cells: Cells<'_>) -> Option<usize> {
-        let pin = self.pin.filter(|pin| *pin != ColumnType::Varchar)?;
-        self.builder(pin, cells.spans.len()).append(cells, false).err()
-    }
-
-    pub fn is_null(&self, cell: &[u8]) -> bool {
-        let trimmed = trim_spaces(cell);
-        self.markers.iter().any(|marker| marker.as_bytes() == trimmed || marker.as_bytes() == cell)
-    }
-
-    /// Makes the cells that hold a marker NULL.
-    pub fn erase_markers(&self, text: &[u8], spans: &mut [Span]) {
-        if !self.markers.is_empty() {
-            spans.iter_mut().filter(|span| self.is_null(span.of(text))).for_each(|span| *span = Span::NULL);
+    /// Gives each column its value of `option`: its own, or else the one for every other column.
+    fn set<'a, T: 'a>(
+        &mut self,
+        columns: &Lookup,
+        option: &'static str,
+        entries: impl Iterator<Item = (Option<&'a str>, &'a T)>,
+        edit: impl Fn(&mut Rule, &T),
+    ) {
+        let mut named = Vec::new();
+        for (key, value) in entries {
+            // A column that is really called * keeps its name.
+            match (key.and_then(|key| columns.find(key)), key) {
+                (Some(column), _) => named.push((column, value)),
+                (None, None | Some(OTHERS)) => {
+                    self.special.values_mut().chain([&mut self.usual]).for_each(|rule| edit(rule, value));
+                }
+                (None, Some(key)) => _ = self.unknown.get_or_insert_with(|| (option, key.to_owned())),
+            }
+        }
+        for (column, value) in named {
+            edit(self.of_mut(column), value);
         }
     }
 }

@@ -1,8 +1,7 @@
-//! Why each column has its type, and which cells to blame.
+//! Why each column has its type, which cells stand in the way of another, and which options would help.
 
 mod census;
 mod reason;
-mod remedy;
 
 use std::sync::Arc;
 
@@ -11,11 +10,19 @@ use arrow_array::{cast::AsArray, types::Int64Type};
 use self::census::Census;
 pub use self::census::Offender;
 use crate::{
+    advice::Message,
     error::Result,
-    infer::{ColumnType, Kinds},
-    runtime::{Host, Resources, Workers},
+    infer::{Change, ColumnType, Kinds, Rule, Rules, Suggestion},
+    runtime::{Host, Resources},
     tsv::{Projection, Scan, Table},
+    value::Value,
 };
+
+pub struct TableProfile {
+    pub columns: Vec<Profile>,
+    /// All the advice that is safe to take. Each option takes the place of any value that was given for it.
+    pub safe_options: Vec<(&'static str, Value)>,
+}
 
 #[derive(Debug)]
 pub struct Profile {
@@ -24,7 +31,9 @@ pub struct Profile {
     pub nearest_type: Option<ColumnType>,
     pub offender_count: u64,
     pub offenders: Vec<Offender>,
-    pub reason: String,
+    pub reason: Message,
+    /// Whether there is advice, or the offenders are the exception. One number among names is no problem.
+    pub has_problem: bool,
 }
 
 impl Profile {
@@ -40,7 +49,8 @@ impl Profile {
             nearest_type: nearest.map(Kinds::column_type),
             offender_count: census.values - fitting,
             offenders: offenders.clone(),
-            reason: String::new(),
+            reason: Message::default(),
+            has_problem: false,
         }
     }
 }
@@ -51,38 +61,77 @@ pub fn profile(
     table: &Arc<Table>,
     resources: &Resources,
     progress: &dyn Fn(f64),
-) -> Result<Vec<Profile>> {
-    let workers = Arc::new(Workers::new(resources.threads));
+) -> Result<TableProfile> {
+    let typing = &table.options.typing;
+    let rules = typing.rules(&table.names());
+    let censuses = take_census(host, table, &rules, resources, progress)?;
+    let mut rows = 0;
+    let mut file_ends = Vec::new();
+    for (path, _, file_rows) in table.inputs() {
+        rows += file_rows;
+        file_ends.push((rows, path));
+    }
+
+    let mut columns = Vec::new();
+    let mut safe_rules = Vec::new();
+    for (column, census) in censuses.iter().enumerate() {
+        let mut profile = Profile::new(census, rows as u64);
+        for offender in &mut profile.offenders {
+            offender.file = file_ends[file_ends.partition_point(|(end, _)| *end <= offender.row)].1.to_owned();
+        }
+        let name = &table.columns[column].name;
+        let rule = rules.of(column);
+        let suggestions = suggestions(table, column, rule, census);
+        let advice = suggestions.iter().map(|suggestion| typing.advice(name, rule, suggestion));
+        profile.reason = reason::of(table, column, rule, &profile, census).advising(advice);
+        let has_exceptions = rule.pin.is_none() && (1..=profile.value_count / 2).contains(&profile.offender_count);
+        profile.has_problem = has_exceptions || !suggestions.is_empty();
+        columns.push(profile);
+        safe_rules.extend(suggestions.into_iter().find(|first| first.is_safe).map(|safe| (name, rule, safe.rule)));
+    }
+    let changes: Vec<_> = safe_rules.iter().map(|(column, from, to)| Change { column, from, to }).collect();
+    Ok(TableProfile { columns, safe_options: typing.options_for(&changes) })
+}
+
+fn suggestions(table: &Table, column: usize, rule: &Rule, census: &Census) -> Vec<Suggestion> {
+    match &census.remedies {
+        _ if rule.pin.is_some() || table.is_filename(column) || !table.options.typing.infer => Vec::new(),
+        Some(remedies) => remedies.suggestions(),
+        None if table.columns[column].kinds == Kinds::WIDE => vec![Suggestion::big_integers(rule)],
+        None => Vec::new(),
+    }
+}
+
+fn take_census(
+    host: &dyn Host,
+    table: &Arc<Table>,
+    rules: &Rules,
+    resources: &Resources,
+    progress: &dyn Fn(f64),
+) -> Result<Vec<Census>> {
+    let workers = resources.workers();
     let projections = [table.all_columns(), vec![Projection::Line]].concat();
     let mut scan = Scan::new(table, &projections, resources, workers.clone());
     // Columns are dealt out in turn, as text columns, which take the time, tend to stand together.
-    let hand_count = workers.window().min(table.columns.len());
-    let mut hands: Vec<Vec<(usize, Census)>> = (0..hand_count).map(|_| Vec::new()).collect();
+    let task_count = workers.window().min(table.columns.len());
+    let mut shares: Vec<Vec<(usize, Census)>> = (0..task_count).map(|_| Vec::new()).collect();
     for column in 0..table.columns.len() {
-        hands[column % hand_count].push((column, Census::new(table.options.typing.format)));
+        shares[column % task_count].push((column, Census::new(rules.of(column).clone())));
     }
-    let (total_rows, mut first_row) = (table.rows(), 0);
+    let total_rows = table.rows();
+    let mut first_row = 0;
     while let Some(batch) = scan.next(host)? {
-        let (rows, batch) = (batch.num_rows(), Arc::new(batch));
-        hands = workers.map(hands, move |mut hand| {
+        let rows = batch.num_rows();
+        let batch = Arc::new(batch);
+        shares = workers.map(shares, move |mut share| {
             let lines = batch.column(batch.num_columns() - 1).as_primitive::<Int64Type>().values();
-            hand.iter_mut().for_each(|(column, census)| census.count(batch.column(*column), first_row, lines));
-            Ok(hand)
+            share.iter_mut().for_each(|(column, census)| census.count(batch.column(*column), first_row, lines));
+            Ok(share)
         })?;
         first_row += rows;
         progress(first_row as f64 / total_rows as f64);
     }
-    let mut censuses: Vec<_> = hands.into_iter().flatten().collect();
+    let mut censuses: Vec<_> = shares.into_iter().flatten().collect();
     censuses.sort_unstable_by_key(|(column, _)| *column);
-    let ends: Vec<usize> =
-        table.inputs().scan(0, |end, (.., rows)| Some(*end + rows).inspect(|sum| *end = *sum)).collect();
-    let paths: Vec<&str> = table.inputs().map(|(path, ..)| path).collect();
-    let describe = |(column, census): (usize, Census)| {
-        let mut profile = Profile::new(&census, total_rows as u64);
-        for offender in &mut profile.offenders {
-            offender.file = paths[ends.partition_point(|&end| end <= offender.row)].to_owned();
-        }
-        Profile { reason: reason::of(table, column, &census, &profile), ..profile }
-    };
-    Ok(censuses.into_iter().map(describe).collect())
+    Ok(censuses.into_iter().map(|(_, census)| census).collect())
 }

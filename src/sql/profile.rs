@@ -8,15 +8,17 @@ use super::{
     session::Session,
 };
 use crate::{
+    advice::Notation,
     error::Result,
     options::Options,
-    profile::{self, Offender, Profile},
+    profile::{self, Offender, Profile, TableProfile},
     sort,
     tsv::{Column, ReadOptions, Table},
     value::Value,
 };
 
 pub struct Profiling {
+    given: Options,
     paths: Vec<String>,
     options: ReadOptions,
     sort_key: Vec<String>,
@@ -39,10 +41,13 @@ impl Report for Profiling {
         ("offenders", "STRUCT(value VARCHAR, count BIGINT, file VARCHAR, line BIGINT)[]"),
         ("reason", "VARCHAR"),
         ("notes", "VARCHAR[]"),
+        ("has_problem", "BOOLEAN"),
+        ("suggested_options", "VARCHAR"),
     ];
 
     fn new(_: &Session<'_>, options: &Options) -> Result<Self> {
         Ok(Self {
+            given: options.clone(),
             paths: options.paths()?,
             options: ReadOptions::new(options)?,
             sort_key: options.texts("sort_key")?.unwrap_or_default(),
@@ -53,17 +58,30 @@ impl Report for Profiling {
         let resources = session.resources()?;
         let notation = session.notation();
         let table = Arc::new(Table::survey(&session.host, &self.paths, self.options.clone(), &resources)?);
-        let profiles = profile::profile(&session.host, &table, &resources, progress)?;
+        let TableProfile { columns: profiles, safe_options } =
+            profile::profile(&session.host, &table, &resources, progress)?;
         let mut notes = vec![Vec::new(); profiles.len()];
         for note in table.notes().chain(&sort::resolve_key(&self.sort_key, &table.names()).1) {
             notes[note.column.unwrap_or(0)].push(notation.message(&note.message));
         }
+        // Only the first row has it, as a wide table would otherwise repeat a long list thousands of times.
+        let mut suggested = Some(notation.options(&self.given_with(safe_options)));
         let rows = table.columns.iter().zip(profiles).zip(notes);
-        Ok(rows.map(|((column, profile), notes)| row(column, profile, notes)).collect::<Vec<_>>().into_iter())
+        let rows = rows.map(|((column, profile), notes)| row(column, profile, notes, suggested.take(), notation));
+        Ok(rows.collect::<Vec<_>>().into_iter())
     }
 }
 
-fn row(column: &Column, profile: Profile, notes: Vec<String>) -> Row {
+impl Profiling {
+    /// The options of this call, with `advised` in the place of those that it names.
+    fn given_with(&self, advised: Vec<(&'static str, Value)>) -> Vec<(&'static str, Value)> {
+        let names = Self::NAMED.concat().into_iter().filter(|name| advised.iter().all(|(other, _)| other != name));
+        let kept: Vec<_> = names.filter_map(|name| Some((name, self.given.get(name)?.clone()))).collect();
+        [kept, advised].concat()
+    }
+}
+
+fn row(column: &Column, profile: Profile, notes: Vec<String>, suggested: Option<String>, notation: Notation) -> Row {
     let offender = |Offender { value, count, file, line, .. }| {
         Value::of_entries([
             ("value", value.into()),
@@ -80,7 +98,9 @@ fn row(column: &Column, profile: Profile, notes: Vec<String>) -> Row {
         profile.nearest_type.map(|nearest| nearest.to_string()).into(),
         profile.offender_count.into(),
         Value::list(profile.offenders.into_iter().map(offender)),
-        profile.reason.into(),
+        notation.message(&profile.reason).into(),
         Value::list(notes),
+        profile.has_problem.into(),
+        suggested.into(),
     ]
 }

@@ -5,7 +5,10 @@ use std::{mem::MaybeUninit, ops::Range};
 use arrow_array::{
     Array, ArrayRef, ArrowPrimitiveType, RecordBatch, StringArray,
     cast::AsArray,
-    types::{Date32Type, Decimal128Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType},
+    types::{
+        Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
+        TimestampMicrosecondType, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
+    },
 };
 use arrow_buffer::{NullBuffer, bit_mask::set_bits};
 use arrow_schema::{DataType, Fields};
@@ -59,6 +62,13 @@ unsafe fn put_values(vector: &mut OutputVector<'_>, at: usize, array: &ArrayRef,
             DataType::Int32 => copy::<Int32Type>(&mut vector.slots()[places], array, rows),
             DataType::Date32 => copy::<Date32Type>(&mut vector.slots()[places], array, rows),
             DataType::Int64 => copy::<Int64Type>(&mut vector.slots()[places], array, rows),
+            DataType::Int8 => copy::<Int8Type>(&mut vector.slots()[places], array, rows),
+            DataType::Int16 => copy::<Int16Type>(&mut vector.slots()[places], array, rows),
+            DataType::UInt8 => copy::<UInt8Type>(&mut vector.slots()[places], array, rows),
+            DataType::UInt16 => copy::<UInt16Type>(&mut vector.slots()[places], array, rows),
+            DataType::UInt32 => copy::<UInt32Type>(&mut vector.slots()[places], array, rows),
+            DataType::UInt64 => copy::<UInt64Type>(&mut vector.slots()[places], array, rows),
+            DataType::Float32 => copy::<Float32Type>(&mut vector.slots()[places], array, rows),
             DataType::Float64 => copy::<Float64Type>(&mut vector.slots()[places], array, rows),
             DataType::Timestamp(..) => copy::<TimestampMicrosecondType>(&mut vector.slots()[places], array, rows),
             DataType::Boolean => {

@@ -233,12 +233,12 @@ enum Output {
 
 impl Parser {
     fn parse(&self, pieces: Vec<Piece>) -> Result<RecordBatch> {
-        let Table { columns, options, files, .. } = &*self.table;
+        let Table { columns, files, .. } = &*self.table;
         let total = pieces.iter().map(|piece| piece.rows).sum();
         let output = |pick: &Projection| match *pick {
             Projection::Column(at) if self.table.is_filename(at) => Output::Filename(StringBuilder::new()),
             Projection::Column(at) => {
-                Output::Cells(at, Builder::new(columns[at].column_type, options.typing.format, total))
+                Output::Cells(at, self.table.rules.of(at).builder(columns[at].column_type, total))
             }
             Projection::Line => Output::Line(Vec::with_capacity(total)),
         };

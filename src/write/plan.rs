@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    infer::{Builder, Cells, ColumnType, Kinds, Lookup, NumberFormat, Rules, Span, Typing, unknown_column},
+    infer::{Cells, ColumnType, Kinds, Lookup, Rules, Span, Typing, unknown_column},
     runtime::empty_nulls,
     sort,
     wording::{Note, shown},
@@ -55,8 +55,11 @@ pub struct Plan {
 impl Plan {
     /// With `csv_copy`, each batch must bring its columns twice: as `input_kinds` says, then as the copy should show them.
     pub fn new(names: Vec<String>, input_kinds: Vec<InputKind>, typing: Typing, options: WriteOptions) -> Result<Self> {
-        let rules = typing.rules(&names);
+        let mut rules = typing.rules(&names);
         rules.check(&names)?;
+        for column in (0..names.len()).filter(|&column| !matches!(input_kinds[column], InputKind::Text)) {
+            rules.spell_plainly(column);
+        }
         let (sort_key, notes) = sort::resolve_key(&options.sort_key, &names);
         let is_nested =
             |key: &&usize| matches!(&input_kinds[**key], InputKind::Typed(field) if field.data_type().is_nested());
@@ -74,17 +77,13 @@ impl Plan {
         }
     }
 
-    pub(super) fn format(&self, column: usize) -> NumberFormat {
-        if matches!(self.input_kinds[column], InputKind::Text) { self.typing.format } else { NumberFormat::default() }
-    }
-
     /// Gives `array` the type that the rule has chosen for it, unless it has that already.
     pub(super) fn convert(&self, column: usize, array: ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
         if array.data_type() == data_type {
             return Ok(array);
         }
         if let Some(text) = array.as_string_opt() {
-            let inferred = [ColumnType::Boolean, ColumnType::Integer, ColumnType::Double];
+            let inferred = [ColumnType::Boolean, ColumnType::Integer, ColumnType::BigInt, ColumnType::Double];
             let column_type = inferred.into_iter().find(|inferred| inferred.arrow() == *data_type);
             let parsed = column_type.and_then(|column_type| self.parse(column, text, column_type).ok());
             return parsed.ok_or_else(|| Error::Bug("a cell does not fit the type that it voted for".into()));
@@ -99,7 +98,7 @@ impl Plan {
 
     /// Fails with the row of the first cell that `column_type` cannot hold.
     pub(super) fn parse(&self, column: usize, text: &StringArray, column_type: ColumnType) -> Result<ArrayRef, usize> {
-        let mut builder = Builder::new(column_type, self.format(column), text.len());
+        let mut builder = self.rules.of(column).builder(column_type, text.len());
         with_cells(text, |cells| builder.append(cells, false))?;
         // SAFETY: each cell is a whole value of a string array.
         Ok(unsafe { builder.finish() })

@@ -10,8 +10,9 @@ use super::{
     values::{rendered, without_empty, without_markers},
 };
 use crate::{
+    advice::Message,
     error::{Error, Result},
-    infer::{ColumnType, FirstTextCell, Kinds, TypeEvidence},
+    infer::{ColumnType, FirstTextCell, Kinds, Rule, TypeEvidence},
     runtime::lock,
     wording::{Note, literal, shown},
 };
@@ -84,7 +85,7 @@ impl Typer {
             columns[column] = without_markers(&columns[column], self.plan.rules.of(column))?;
             let mut ballot = match arrival {
                 InputKind::Typed(_) => continue,
-                InputKind::Integers => vote_integers(&columns[column], before),
+                InputKind::Integers => vote_integers(&columns[column], before, self.plan.rules.of(column)),
                 InputKind::Text | InputKind::Rendered(_) => {
                     self.admit_text(column, &mut columns[column], before, first_row)?
                 }
@@ -102,17 +103,16 @@ impl Typer {
         let text = if typing.normalize_empty { without_empty(text.as_string()) } else { text.as_string().clone() };
         let ballot = match before {
             Kinds::TEXT => TypeEvidence { kinds: before, first_text: None },
-            _ => with_cells(&text, |cells| TypeEvidence::observe(before, cells, self.plan.format(column))),
+            _ => with_cells(&text, |cells| rule.observe(before, cells)),
         };
         *array = match rule.pin {
             None | Some(ColumnType::Varchar) => Arc::new(text),
             Some(pin) => self.plan.parse(column, &text, pin).map_err(|row| {
                 let (name, cell, row) = (&self.plan.names[column], text.value(row), first_row + row as u64);
-                let advice = typing.misfit_advice(name, cell.as_bytes(), "NULLSTR");
+                let advice = typing.misfit_advice(name, cell.as_bytes());
                 let (name, cell) = (shown(name), shown(cell));
-                Error::Invalid(format!(
-                    "row {row}: column {name} is pinned to {pin} by TYPES, but {cell} does not fit; {advice}"
-                ))
+                let text = format!("row {row}: column {name} is pinned to {pin} by TYPES, but {cell} does not fit");
+                Message::from(text).advising(advice)
             })?,
         };
         Ok(ballot)
@@ -148,11 +148,11 @@ impl Typer {
     }
 }
 
-fn vote_integers(array: &ArrayRef, before: Kinds) -> TypeEvidence {
+fn vote_integers(array: &ArrayRef, before: Kinds, rule: &Rule) -> TypeEvidence {
     let integers = array.as_primitive::<Int64Type>();
     let mut kinds = before;
     for (row, value) in integers.iter().enumerate().filter_map(|(row, value)| Some((row, value?))) {
-        kinds |= Kinds::of_integer(value);
+        kinds |= rule.kind_of_integer(value);
         if kinds == Kinds::TEXT {
             let blame = FirstTextCell { place: row as u64, cell: value.to_string(), is_surprising: true };
             return TypeEvidence { kinds, first_text: Some(Box::new(blame)) };

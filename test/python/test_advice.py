@@ -1,8 +1,6 @@
-"""Each option that an error or a profile's reason suggests does what it promises when pasted into the query."""
+"""Each option that an error suggests does what it promises when pasted into the query."""
 
-import datetime
 import re
-from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -27,11 +25,6 @@ def advice_in_error(connection, *options):
     with pytest.raises(duckdb.InvalidInputException) as error:
         read(connection, *options)
     return ADVICE.findall(str(error.value).split("\n\nLINE ")[0])
-
-
-def advice_in_reason(connection, *options):
-    reasons = connection.execute(f"SELECT reason FROM {call('tsv_strict_profile', *options)}").fetchall()
-    return ADVICE.findall(reasons[-1][0])
 
 
 # The file, and the rows that each piece of advice gives, in the order of the message.
@@ -75,38 +68,3 @@ def test_the_advice_for_a_misfit_in_copy(connection):
     [advice] = re.findall(rf"try (NULLSTR {VALUE})", str(error.value))
     connection.execute(f"{copy} {advice})")
     assert connection.execute("FROM 'v.parquet'").fetchall() == [(1,), (None,), (None,)]
-
-
-# The cells of a column, and the values that each piece of advice gives.
-REASONS = {
-    "markers": (["1", "NA", ".", "\\N"], [[1, None, None, None]]),
-    "marker among booleans": (["true", "?", "false"], [[True, None, False]]),
-    "rare word": (["1", "2", "don't know"], [[1, 2, None]]),
-    "decimal comma": (["1,5", "2"], [[1.5, 2]]),
-    "thousands": (["1,234.5", "2"], [[1234.5, 2]]),
-    "both separators and a marker": (["1.234,5", "-"], [[1234.5, None]]),
-    "comma with two readings": (["1,234", "2"], [[1.234, 2], [1234, 2]]),
-    "apostrophe": (["1'234", "2"], [[1234, 2]]),
-    "space": (["1 234,5", "2"], [[1234.5, 2]]),
-    "no-break space": (["12\u00a0000", "7", "8"], [[12000, 7, 8]]),
-    "narrow no-break space": (["1\u202f234,5", "7"], [[1234.5, 7]]),
-    "leading zeros": (["007", "12"], [[7, 12]]),
-    "past 2^53": (["9007199254740993", "1"], [[9007199254740993, 1]]),
-    "past 2^63": (["9" * 30, "1"], [[Decimal("9" * 30), 1]]),
-    "dates": (["2024-03-04", "NA"], [[datetime.date(2024, 3, 4), None]]),
-    "timestamps": (["2024-03-04T05:06:07"], [[datetime.datetime(2024, 3, 4, 5, 6, 7)]]),
-    "words": (["red", "green"], []),
-    "numbers": (["1", "2"], []),
-}
-
-
-@pytest.mark.parametrize(("cells", "columns"), REASONS.values(), ids=REASONS)
-def test_the_advice_in_a_reason(connection, cells, columns):
-    Path("t.tsv").write_text("key\tit's\n" + "".join(f"k\t{cell}\n" for cell in cells), encoding="utf-8")
-    assert [[value for _, value in read(connection, advice)] for advice in advice_in_reason(connection)] == columns
-
-
-def test_a_reason_keeps_markers_that_were_given_for_every_column(connection):
-    Path("t.tsv").write_text("a\tb\n1\t2\nNA\t.\n")
-    [advice] = advice_in_reason(connection, "nullstr := 'NA'")
-    assert read(connection, advice) == [(1, 2), (None, None)]

@@ -71,7 +71,7 @@ pub enum Fault {
          this is one column"
     )]
     OtherDelimiter(char),
-    #[error("column {column} is pinned to {pin} by types, but {cell} does not fit; {fix}")]
+    #[error("column {column} is pinned to {pin} by types, but {cell} does not fit{fix}")]
     Misfit { column: String, pin: ColumnType, cell: String, fix: String },
 }
 

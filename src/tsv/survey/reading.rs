@@ -89,14 +89,16 @@ impl Reading {
         let width = if options.typing.names_columns() { layout.shape.widest } else { 0 };
         let written = names::as_written(&options.names, &layout.header, layout.shape.has_row_names, width);
         let names = names::make_unique(&written).0;
-        let has_value_for_name = || layout.header.iter().any(|name| options.typing.format.kind_of(name).is_typed());
+        let rules = options.typing.rules(&names);
+        let has_value_for_name =
+            layout.header.iter().enumerate().any(|(column, name)| rules.of(column).kind_of(name).is_typed());
         let questions = Questions {
             shape: layout.shape.clone(),
             encoding: text.encoding,
             typing: options.typing.clone(),
-            rules: options.typing.rules(&names),
+            rules,
             names,
-            all_columns_vote: options.header.is_none() && has_value_for_name(),
+            all_columns_vote: options.header.is_none() && has_value_for_name,
         };
         self.widths.filled = layout.shape.named;
         self.sightings.quoted_separator = layout.has_quoted_separator.then_some(layout.first_line);

@@ -41,6 +41,8 @@ pub struct Column {
     pub name: String,
     pub column_type: ColumnType,
     pub is_pinned: bool,
+    /// What its cells were, where the type is inferred.
+    pub kinds: Kinds,
 }
 
 pub(in crate::tsv) struct File {
@@ -227,15 +229,15 @@ impl Joined {
             return differs.then(|| "only one of them has row names".into());
         };
         let name = |header: &[String]| header.get(column).map_or("missing".into(), shown);
-        let could_be_data =
-            options.header.is_none() && ours.iter().any(|name| options.typing.format.kind_of(name).is_typed());
+        let could_be_data = options.header.is_none()
+            && ours.iter().any(|name| options.typing.rules(&[]).of(0).kind_of(name).is_typed());
         let fix = if could_be_data { "; if the files have no header, try header := false" } else { "" };
         Some(format!("column {} is {} in the first and {} in the second{fix}", column + 1, name(ours), name(theirs)))
     }
 
     /// A cell of the header that makes it look like data.
-    fn value_for_name(&self, options: &ReadOptions, rules: &Rules) -> Option<&str> {
-        let is_value = |name: &&String| options.typing.format.kind_of(name).is_typed();
+    fn value_for_name(&self, rules: &Rules) -> Option<&str> {
+        let is_value = |name: &&String| rules.of(0).kind_of(name).is_typed();
         if self.model.is_none() {
             // With no rows to show otherwise, this may be the file's only row.
             return self.header.iter().find(is_value).map(String::as_str);
@@ -243,7 +245,7 @@ impl Joined {
         let mut value = None;
         for (column, ballot) in self.ballots.iter().enumerate().filter(|(_, ballot)| ballot.kinds.is_typed()) {
             let name = self.header.get(column).map_or("", String::as_str);
-            let kind = options.typing.format.kind_of(name);
+            let kind = rules.of(column).kind_of(name);
             if kind == Kinds::NONE || is_marker(name.as_bytes()) || rules.of(column).is_null(name.as_bytes()) {
                 continue;
             }
@@ -273,14 +275,14 @@ impl Joined {
         let rules = options.typing.rules(&names[..self.width]);
         if options.header.is_none()
             && !self.has_row_names()
-            && let Some(value) = self.value_for_name(&options, &rules)
+            && let Some(value) = self.value_for_name(&rules)
         {
             return Err(Fault::HeaderOrData(shown(value)).in_file(&first.source.path, self.header_line));
         }
         rules.check(&names[..self.width])?;
 
         let describe = |(column, name): (usize, String)| {
-            let pin = rules.of(column).pin;
+            let pin = rules.of(column).pin.filter(|_| column < self.width);
             let ballot = self.ballots.get(column).filter(|_| options.typing.infer && pin.is_none());
             if let Some(blame) = ballot.and_then(TypeEvidence::surprise) {
                 let (path, cell) = (&self.files[self.blamed_files[column]].source.path, &blame.cell);
@@ -288,7 +290,12 @@ impl Joined {
                 notes.push(Note::on_column(column, text));
             }
             let inferred = ballot.map_or(ColumnType::Varchar, |ballot| ballot.kinds.column_type());
-            Column { name, column_type: pin.unwrap_or(inferred), is_pinned: pin.is_some() }
+            Column {
+                name,
+                column_type: pin.unwrap_or(inferred),
+                is_pinned: pin.is_some(),
+                kinds: ballot.map_or(Kinds::NONE, |ballot| ballot.kinds),
+            }
         };
         let columns = names.into_iter().enumerate().map(describe).collect();
         Ok(Table { columns, notes, options, files: self.files, rules, patterns: patterns.to_vec() })

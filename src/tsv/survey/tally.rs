@@ -11,7 +11,8 @@ use crate::tsv::{
     survey::confirm::confirm,
 };
 use crate::{
-    infer::{Builder, ColumnType, Kinds, NumberFormat, Rules, TypeEvidence, Typing},
+    advice::Message,
+    infer::{ColumnType, Kinds, Rules, TypeEvidence, Typing},
     wording::shown,
 };
 
@@ -121,18 +122,16 @@ impl Questions {
     }
 
     fn tally_types(&self, rows: &mut Rows<'_>, known: &[Kinds], tally: &mut Tally, line_of: impl Fn(usize) -> u64) {
-        let format = self.typing.format;
         let mut misfit: Option<(usize, Fault)> = None;
         let mut blamed = Vec::new();
-        let is_plain = format == NumberFormat::default();
-        let confirmed = if is_plain { confirm(rows, &self.shape.dialect, known) } else { Vec::new() };
+        let confirmed = confirm(rows, &self.shape.dialect, known);
         for column in 0..rows.widths.filled {
             let rule = self.rules.of(column);
             let before = known.get(column).copied().unwrap_or_default();
             let votes = before != Kinds::TEXT && (self.all_columns_vote || self.typing.infer && rule.pin.is_none());
             let mut ballot = TypeEvidence::default();
-            if votes && confirmed.get(column) != Some(&true) {
-                ballot = TypeEvidence::observe(before, rows.cells(column, rule, false), format);
+            if votes && !(confirmed.get(column) == Some(&true) && rule.has_plain_numbers()) {
+                ballot = rule.observe(before, rows.cells(column, rule, false));
                 blamed.extend(
                     ballot.first_text.as_ref().map(|blame| (rows.position(blame.place as usize, column), column)),
                 );
@@ -140,9 +139,9 @@ impl Questions {
             tally.ballots.push(ballot);
             if let Some(pin) = rule.pin.filter(|pin| *pin != ColumnType::Varchar) {
                 let cells = rows.cells(column, rule, false);
-                let Err(row) = Builder::new(pin, format, cells.spans.len()).append(cells, false) else { continue };
+                let Some(row) = rule.first_misfit(cells) else { continue };
                 let (name, cell) = (&self.names[column], shown(cells.get(row)));
-                let fix = self.typing.misfit_advice(name, cells.get(row), "nullstr :=");
+                let fix = Message::default().advising(self.typing.misfit_advice(name, cells.get(row))).to_string();
                 let at = rows.position(row, column);
                 if misfit.as_ref().is_none_or(|(first, _)| at < *first) {
                     misfit = Some((at, Fault::Misfit { column: shown(name), pin, cell, fix }));

@@ -1,13 +1,26 @@
 //! The typing rule and the number parsers, short cuts included, against the twin's.
 
-use tsv_strict::infer::{Builder, Cells, Classes, Glance, Kinds, NumberFormat, Span, TypeEvidence};
+use arrow_schema::DataType;
+use tsv_strict::infer::{Cells, Classes, Glance, NumberFormat, Rule, Span};
 
 use crate::{
     harness::values_of,
-    twin::number::{from_german, type_of, value_of},
+    twin::number::{big_type_of, from_german, type_of, value_of},
 };
 
-const PINS: [&str; 7] = ["BOOLEAN", "INTEGER", "BIGINT", "DOUBLE", "DECIMAL(4,2)", "DECIMAL(18,0)", "DECIMAL(38,10)"];
+const PINS: [&str; 11] = [
+    "BOOLEAN",
+    "TINYINT",
+    "USMALLINT",
+    "UBIGINT",
+    "FLOAT",
+    "INTEGER",
+    "BIGINT",
+    "DOUBLE",
+    "DECIMAL(4,2)",
+    "DECIMAL(18,0)",
+    "DECIMAL(38,10)",
+];
 
 /// Checks the first cell of `text`. The short cuts look past its end, so the rest matters too.
 pub fn check(text: &str) {
@@ -45,15 +58,33 @@ fn check_glance(text: &str, cell: &str) {
 
 fn check_in(format: NumberFormat, cells: Cells<'_>, plain: &str) {
     let case = format!("{} with {format:?}", cells.text.escape_ascii());
-    for (before, earlier) in [(Kinds::NONE, ""), (Kinds::BOOLEAN, "true"), (Kinds::WHOLE, "1"), (Kinds::NUMBER, "0.5")]
-    {
-        let found = TypeEvidence::observe(before, cells, format).kinds.column_type();
-        assert_eq!(found.to_string(), type_of([earlier, plain]), "{case} after {earlier:?}");
+    let rule = Rule { format, ..Rule::default() };
+    for big_integers in [false, true] {
+        let rule = Rule { big_integers, ..rule.clone() };
+        for earlier in ["", "true", "1", "5000000000", "1e3", "9007199254740993"] {
+            let found = rule.observe(rule.kind_of(earlier), cells).kinds.column_type();
+            let wanted = if big_integers { big_type_of([earlier, plain]) } else { type_of([earlier, plain]) };
+            assert_eq!(found.to_string(), wanted, "{case} after {earlier:?}");
+        }
     }
     for pin in PINS {
-        let mut builder = Builder::new(pin.parse().unwrap(), format, 1);
-        // SAFETY: no pin is text.
-        let found = builder.append(cells, false).ok().map(|()| values_of(&unsafe { builder.finish() }).remove(0));
+        let mut builder = rule.builder(pin.parse().unwrap(), 1);
+        let found = builder.append(cells, false).ok().map(|()| {
+            // SAFETY: no pin is text.
+            let array = unsafe { builder.finish() };
+            let widest = match array.data_type() {
+                DataType::Float32 => DataType::Float64,
+                integer if integer.is_integer() => DataType::Decimal128(38, 0),
+                other => other.clone(),
+            };
+            values_of(&arrow_cast::cast(&array, &widest).unwrap()).remove(0)
+        });
         assert_eq!(found, value_of(plain, pin), "{case} as {pin}");
+    }
+    // A schema takes the cells that inference would give its type, and no others.
+    for (demanded, earlier) in [("INTEGER", "1"), ("BIGINT", "9007199254740993"), ("DOUBLE", "0.5")] {
+        let rule = Rule { pin: demanded.parse().ok(), is_from_schema: true, ..rule.clone() };
+        let fits = big_type_of([earlier, plain]) == demanded;
+        assert_eq!(rule.first_misfit(cells).is_none(), fits, "{case} demanded as {demanded}");
     }
 }

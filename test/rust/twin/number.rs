@@ -38,8 +38,9 @@ impl<'a> Spelling<'a> {
         self.digits().bytes().all(|digit| digit == b'0')
     }
 
-    fn is_past_exact(&self) -> bool {
-        self.exponent.is_none() && !format!("0{}", self.whole).parse::<u64>().is_ok_and(|whole| whole <= 1 << 53)
+    /// `bits` is the precision of a DOUBLE or a FLOAT.
+    fn is_past_exact(&self, bits: u32) -> bool {
+        self.exponent.is_none() && !format!("0{}", self.whole).parse::<u64>().is_ok_and(|whole| whole <= 1 << bits)
     }
 
     /// Whether it has over 17 significant digits and no exponent, and is not how `nearest` prints.
@@ -77,7 +78,7 @@ pub fn is_number(cell: &str) -> bool {
         let is_whole_with_plus = number.sign == "+" && number.fraction.is_none() && number.exponent.is_none();
         let is_id = cell.split_once('E').is_some_and(|(before, after)| is_digits(before) && is_digits(after));
         let nearest = cell.parse().unwrap();
-        let loses_digits = number.is_past_exact() || number.is_too_precise(nearest);
+        let loses_digits = number.is_past_exact(53) || number.is_too_precise(nearest);
         !has_leading_zero && !is_whole_with_plus && !is_id && !loses_digits && number.is_in_range(nearest)
     })
 }
@@ -98,6 +99,16 @@ pub fn type_of<'a>(cells: impl IntoIterator<Item = &'a str>) -> &'static str {
     }
 }
 
+/// With `big_integers`.
+pub fn big_type_of(cells: [&str; 2]) -> &'static str {
+    let is_bigint = |cell: &str| cell.is_empty() || cell.parse::<i64>().is_ok_and(|whole| whole.to_string() == cell);
+    let cells = cells.map(|cell| cell.trim_matches(PADDING));
+    match type_of(cells) {
+        "DOUBLE" | "VARCHAR" if cells != ["", ""] && cells.into_iter().all(is_bigint) => "BIGINT",
+        plain => plain,
+    }
+}
+
 /// `None` where the type, inferred or pinned, does not hold the cell.
 pub fn value_of(cell: &str, sql_type: &str) -> Option<Value> {
     let trimmed = cell.trim_matches(PADDING);
@@ -110,10 +121,17 @@ pub fn value_of(cell: &str, sql_type: &str) -> Option<Value> {
         "BOOLEAN" => trimmed.to_ascii_lowercase().parse().ok().map(Value::Boolean),
         "INTEGER" => scaled(0, i32::MAX.into(), i32::MIN.into()),
         "BIGINT" => scaled(0, i64::MAX.into(), i64::MIN.into()),
-        "DOUBLE" => {
-            let nearest: f64 = trimmed.parse().ok()?;
+        "TINYINT" => scaled(0, 127, -128),
+        "USMALLINT" => scaled(0, 65_535, 0),
+        "UBIGINT" => scaled(0, u64::MAX.into(), 0),
+        "DOUBLE" | "FLOAT" => {
+            let (nearest, bits) = match sql_type {
+                "FLOAT" => (trimmed.parse::<f32>().ok()?.into(), 24),
+                _ => (trimmed.parse::<f64>().ok()?, 53),
+            };
             let holds = |number: Spelling<'_>| {
-                number.is_in_range(nearest) && (!number.is_past_exact() || number.scaled(0) == Some(nearest as i128))
+                number.is_in_range(nearest)
+                    && (!number.is_past_exact(bits) || number.scaled(0) == Some(nearest as i128))
             };
             Spelling::of(trimmed).is_none_or(holds).then(|| Value::Double(nearest.to_bits()))
         }
