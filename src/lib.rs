@@ -5,6 +5,7 @@
 pub mod advice;
 pub mod convert;
 pub mod error;
+pub mod hive;
 pub mod infer;
 pub mod options;
 pub mod profile;
@@ -13,5 +14,6 @@ pub mod sort;
 mod sql;
 pub mod tsv;
 pub mod value;
+pub mod verify;
 pub mod wording;
 pub mod write;

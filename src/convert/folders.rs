@@ -1,4 +1,4 @@
-//! The local folders that a conversion makes.
+//! The local folders that a conversion makes or empties.
 
 use std::{
     collections::BTreeSet,
@@ -19,6 +19,27 @@ impl Folders {
     /// Makes the missing folders above the file at `path`.
     pub fn make_for(&mut self, host: &dyn Host, path: &str) -> Result<()> {
         self.make_parent(host, Path::new(path)).map_err(Error::io("make the folder of", path))
+    }
+
+    /// Takes charge of the folders between `root` and the file at `path`, which is about to be removed.
+    pub fn remove_once_empty(&mut self, host: &dyn Host, path: &str, root: &str) {
+        let levels = Path::new(path).components().count() - Path::new(root).components().count() - 1;
+        if let Ok(Some(local)) = host.local_path(path) {
+            self.0.extend(local.ancestors().skip(1).take(levels).map(Path::to_owned));
+        }
+    }
+
+    /// Where case is ignored, the folder `k=a` may turn out to be the `k=A` that was there, and so have another value.
+    pub fn check_spelling(host: &dyn Host, path: &str, levels: usize) -> Result<()> {
+        let Some(local) = host.local_path(path).map_err(Error::io("find", path))? else { return Ok(()) };
+        for folder in local.ancestors().skip(1).take(levels).filter(|folder| !folder.is_symlink()) {
+            let real = folder.canonicalize().map_err(Error::io("find the folder of", path))?;
+            if real.file_name() != folder.file_name() {
+                let [folder, real] = [folder, &real].map(Path::display);
+                return Err(Error::Invalid(format!("this file system cannot tell the partition {folder} from {real}")));
+            }
+        }
+        Ok(())
     }
 
     fn make_parent(&mut self, host: &dyn Host, path: &Path) -> io::Result<()> {

@@ -4,19 +4,25 @@ use crate::{error::Result, options::Options};
 
 #[derive(Clone, Debug)]
 pub struct ConvertOptions {
+    pub partition_by: Vec<String>,
+    pub verify: bool,
     pub overwrite: bool,
 }
 
 impl Default for ConvertOptions {
     fn default() -> Self {
-        Self { overwrite: true }
+        Self { partition_by: Vec::new(), verify: false, overwrite: true }
     }
 }
 
 impl ConvertOptions {
-    pub const OPTIONS: &[&str] = &["overwrite"];
+    pub const OPTIONS: &[&str] = &["partition_by", "verify", "overwrite"];
 
     pub fn new(given: &Options) -> Result<Self> {
-        Ok(Self { overwrite: given.flag("overwrite")?.unwrap_or(true) })
+        Ok(Self {
+            partition_by: given.texts("partition_by")?.unwrap_or_default(),
+            verify: given.flag("verify")?.unwrap_or(false),
+            overwrite: given.flag("overwrite")?.unwrap_or(true),
+        })
     }
 }

@@ -12,7 +12,7 @@ impl Report for Listing {
     type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_files";
     const DESCRIPTION: &str = "Lists the files that a path names, and the name that each gets in a target folder.";
-    const EXAMPLE: &str = "FROM tsv_strict_files('parts/*.tsv')";
+    const EXAMPLE: &str = "FROM tsv_strict_files('*.tsv')";
     const POSITIONAL: &[&str] = &["path"];
     const NAMED: &[&[&str]] = &[];
     const COLUMNS: &[(&str, &str)] = &[("file", "VARCHAR"), ("parquet_name", "VARCHAR")];

@@ -15,6 +15,7 @@ mod report;
 mod scan_ranges;
 mod session;
 mod to_vectors;
+mod verify;
 
 use self::api::{Extension, ExtensionInput};
 use crate::error::Result;
@@ -36,6 +37,7 @@ fn register(extension: &Extension<'_>) -> Result<()> {
     extension.register_copy_function::<copy::ParquetCopy>()?;
     report::register::<profile::Profiling>(extension)?;
     report::register::<crate::convert::Conversion>(extension)?;
+    report::register::<verify::Verification>(extension)?;
     report::register::<files::Listing>(extension)?;
     common_type::register(extension)
 }

@@ -16,7 +16,7 @@ use crate::tsv::{
 };
 use crate::{
     error::{Error, Result},
-    infer::Builder,
+    infer::{Builder, ColumnType, Rule},
     runtime::{Host, MIB, Resources, Task, Workers},
 };
 
@@ -30,6 +30,8 @@ const MAX_BATCH_CELLS: usize = 8 << 20;
 #[derive(Clone, Copy, Debug)]
 pub enum Projection {
     Column(usize),
+    /// A column's cells as text, whatever its type, and with its markers left in.
+    Text(usize),
     /// The line on which the row starts.
     Line,
 }
@@ -77,6 +79,10 @@ impl Table {
         cuts.windows(2).map(|pair| RowRange(pair[0]..pair[1])).collect()
     }
 
+    pub fn rule(&self, column: usize) -> &Rule {
+        self.rules.of(column)
+    }
+
     pub fn all_columns(&self) -> Vec<Projection> {
         (0..self.columns.len()).map(Projection::Column).collect()
     }
@@ -84,6 +90,7 @@ impl Table {
     pub fn schema(&self, projections: &[Projection]) -> SchemaRef {
         let field = |pick: &Projection| match *pick {
             Projection::Column(at) => Field::new(&self.columns[at].name, self.columns[at].column_type.arrow(), true),
+            Projection::Text(at) => Field::new(&self.columns[at].name, DataType::Utf8, true),
             Projection::Line => Field::new("line", DataType::Int64, false),
         };
         Arc::new(Schema::new(projections.iter().map(field).collect::<Vec<_>>()))
@@ -227,6 +234,7 @@ struct Parser {
 
 enum Output {
     Cells(usize, Builder),
+    Text(usize, Builder),
     Filename(StringBuilder),
     Line(Vec<i64>),
 }
@@ -236,10 +244,13 @@ impl Parser {
         let Table { columns, files, .. } = &*self.table;
         let total = pieces.iter().map(|piece| piece.rows).sum();
         let output = |pick: &Projection| match *pick {
-            Projection::Column(at) if self.table.is_filename(at) => Output::Filename(StringBuilder::new()),
+            Projection::Column(at) | Projection::Text(at) if self.table.is_filename(at) => {
+                Output::Filename(StringBuilder::new())
+            }
             Projection::Column(at) => {
                 Output::Cells(at, self.table.rules.of(at).builder(columns[at].column_type, total))
             }
+            Projection::Text(at) => Output::Text(at, Rule::default().builder(ColumnType::Varchar, total)),
             Projection::Line => Output::Line(Vec::with_capacity(total)),
         };
         let mut outputs: Vec<Output> = self.projections.iter().map(output).collect();
@@ -264,7 +275,7 @@ impl Parser {
             match output {
                 // SAFETY: each block has the hash that it had when the survey found it to be UTF-8, and cells are cut
                 // and unquoted only at ASCII bytes.
-                Output::Cells(_, builder) => unsafe { builder.finish() },
+                Output::Cells(_, builder) | Output::Text(_, builder) => unsafe { builder.finish() },
                 Output::Filename(mut names) => Arc::new(names.finish()),
                 Output::Line(lines) => Arc::new(Int64Array::from(lines)),
             }
@@ -274,12 +285,13 @@ impl Parser {
 
     /// Says whether all the cells fitted.
     fn append(&self, output: &mut Output, rows: &mut Rows<'_>, file: &File, first_line: u64) -> bool {
+        let keep_empty = !self.table.options.typing.normalize_empty;
+        let mut append_cells = |column: usize, rule: &Rule, builder: &mut Builder| {
+            builder.append(rows.cells(column, rule, keep_empty && file.has_quoted_empty), keep_empty).is_ok()
+        };
         match output {
-            Output::Cells(column, builder) => {
-                let keep_empty = !self.table.options.typing.normalize_empty;
-                let cells = rows.cells(*column, self.table.rules.of(*column), keep_empty && file.has_quoted_empty);
-                return builder.append(cells, keep_empty).is_ok();
-            }
+            Output::Cells(column, builder) => return append_cells(*column, self.table.rule(*column), builder),
+            Output::Text(column, builder) => return append_cells(*column, &Rule::default(), builder),
             Output::Filename(names) => names.append_value_n(&file.source.path, rows.len()),
             Output::Line(lines) => {
                 let (mut counted, mut line) = (0, first_line as i64);

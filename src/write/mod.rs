@@ -20,7 +20,7 @@ pub use self::{
     options::{Codec, WriteOptions},
     plan::{InputKind, Plan},
     publish::publish,
-    target::{Finished, STANDARD_OUTPUT, Target, check_replaceable, is_named_parquet},
+    target::{Finished, STANDARD_OUTPUT, Stored, Target, check_replaceable, is_named_parquet},
     typer::Typer,
 };
 use crate::{

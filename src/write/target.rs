@@ -54,6 +54,12 @@ pub struct Finished {
     draft: Draft,
 }
 
+/// Where the bytes of a file can be read.
+pub enum Stored<'a> {
+    File(&'a str),
+    Scratch(&'a mut dyn ScratchFile),
+}
+
 pub fn is_named_parquet(path: &str) -> bool {
     let extension = Path::new(path).extension().unwrap_or_default();
     PARQUET_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
@@ -149,6 +155,13 @@ impl Write for Target {
 }
 
 impl Finished {
+    pub fn name_and_bytes(&mut self) -> (&str, Stored<'_>) {
+        match &mut self.draft {
+            Draft::Beside(temporary) => (&self.path, Stored::File(&temporary.path)),
+            Draft::Elsewhere(file) => (&self.path, Stored::Scratch(file.as_mut())),
+        }
+    }
+
     /// The local file that this one will be renamed to. `None` for an object or a pipe.
     pub(super) fn destination(&self) -> Option<&str> {
         match &self.draft {

@@ -51,3 +51,16 @@ def test_a_prefix_is_called_a_folder_and_the_advice_works(connection, s3, bucket
         connection.execute("FROM read_tsv_strict($1)", [f"{bucket}/{prefix}"])
 
     assert connection.execute("FROM read_tsv_strict($1)", [f"{bucket}/in/*"]).fetchall() == [(1,)]
+
+
+def test_partitions_replace_the_earlier_ones_and_are_verified(connection, s3, bucket):
+    s3.pipe_file(f"{bucket}/out/README", b"mine")
+    for text in ["k\tn\na\t1\nb\t2\n", "k\tn\nb\t3\nc/d\t4\n"]:
+        Path("in.tsv").write_text(text)
+        sql = "FROM tsv_strict_convert('in.tsv', $1, partition_by := 'k', verify := true)"
+        connection.execute(sql, [f"{bucket}/out"]).fetchall()
+
+    names = [path.partition("/out/")[2] for path in s3.find(bucket)]
+    assert names == ["README", "k=b/by_k.1.parquet", "k=c%2Fd/by_k.1.parquet"]
+    findings = connection.execute("SELECT finding, count FROM tsv_strict_verify('in.tsv', $1)", [f"{bucket}/out"])
+    assert findings.fetchall() == [("identical", 2), ("identical", 2)]

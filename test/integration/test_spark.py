@@ -1,6 +1,7 @@
 import pytest
 from pyspark.sql import SparkSession
 
+import partitioned_table
 import varied_table
 
 
@@ -28,3 +29,9 @@ def test_filters_find_their_rows_through_statistics_and_bloom_filters(spark, con
     for name in ("rising", "any_decimal", "sorted_words", "doc_id", "body"):
         found = frame.where(frame[name] == expected[name][-7]).select("rising").collect()
         assert [row.rising for row in found] == [expected["rising"][-7]], name
+
+
+@pytest.mark.parametrize("values", partitioned_table.KEYS.values(), ids=partitioned_table.KEYS)
+def test_partitions_read_back_equal(spark, connection, values):
+    folder, rows = partitioned_table.write(connection, values)
+    assert sorted(map(tuple, spark.read.parquet(str(folder)).collect())) == rows

@@ -82,7 +82,8 @@ def test_examples_give_what_the_page_shows(connection, page):
 def test_the_examples_in_the_catalog_run(connection):
     shutil.copy(ROOT / "examples/variants.tsv", ".")
     catalog = "SELECT function_type, unnest(examples) FROM duckdb_functions() WHERE function_name LIKE '%tsv_strict%'"
-    found = connection.execute(catalog).fetchall()
+    # By name, so that the conversion writes the file that is verified.
+    found = connection.execute(f"{catalog} ORDER BY function_name").fetchall()
     assert found
     for function_type, example in found:
         assert connection.execute(f"SELECT {example}" if function_type == "scalar" else example).fetchall()

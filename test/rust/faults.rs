@@ -20,7 +20,7 @@ use crate::{
 type Job<'a> = &'a dyn Fn(&MemoryHost, &Resources) -> Result<()>;
 
 /// The quoted tab makes the reader go through the file twice.
-fn text() -> String {
+pub fn text() -> String {
     (0..24).fold("key\tname\n0\t\"a\tb\"\n".to_owned(), |text, row| text + &format!("{}\tname {row}\n", row * 7 % 10))
 }
 
@@ -68,9 +68,9 @@ pub fn sweep(files: &[(&str, &[u8])], calls: &[Call], job: Job<'_>) {
     assert!(calls.iter().all(|call| failed.contains(call)), "only {failed:?} were reached");
 }
 
-const READS: [Call; 4] = [Call::Find, Call::Open, Call::Read, Call::PollInterrupt];
-const SPILLS: [Call; 3] = [Call::CreateSpill, Call::WriteSpill, Call::ReadSpill];
-const WRITES: [Call; 4] = [Call::Create, Call::Write, Call::Close, Call::Rename];
+pub const READS: [Call; 4] = [Call::Find, Call::Open, Call::Read, Call::PollInterrupt];
+pub const SPILLS: [Call; 3] = [Call::CreateSpill, Call::WriteSpill, Call::ReadSpill];
+pub const WRITES: [Call; 4] = [Call::Create, Call::Write, Call::Close, Call::Rename];
 
 #[test]
 fn the_reader_reports_every_failure() {

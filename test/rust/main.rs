@@ -17,6 +17,7 @@ mod encodings;
 mod faults;
 mod layout;
 mod numbers;
+mod publishing;
 mod scanner;
 mod sorting;
 mod tables;

@@ -117,8 +117,8 @@ impl State {
 
 impl Host for MemoryHost {
     fn glob(&self, pattern: &str) -> io::Result<Vec<String>> {
-        let matches = |path: &&String| match pattern.split_once('*') {
-            Some((start, end)) => path.starts_with(start) && path.ends_with(end),
+        let matches = |path: &&String| match pattern.split_once('*').zip(pattern.rsplit_once('*')) {
+            Some(((start, _), (_, end))) => path.starts_with(start) && path.ends_with(end),
             None => *path == pattern,
         };
         // Backwards, as the caller may count on no order.

@@ -1,0 +1,159 @@
+//! The value of a cell, in a form that both sides can be brought to and that can be hashed.
+
+use arrow_array::{
+    Array, ArrayRef,
+    cast::AsArray,
+    types::{Decimal128Type, DecimalType, Float32Type, Float64Type, Int32Type, Int64Type},
+};
+use arrow_cast::{
+    CastOptions, cast_with_options,
+    display::{ArrayFormatter, FormatOptions},
+};
+use arrow_schema::{DataType, TimeUnit};
+use jiff::{SignedDuration, civil};
+use twox_hash::XxHash3_64;
+
+use crate::{error::Result, wording::shown};
+
+pub const NANOS_A_MICRO: i128 = 1000;
+pub const NANOS_A_DAY: i128 = 86_400_000_000_000;
+pub const EPOCH: civil::DateTime = civil::date(1970, 1, 1).at(0, 0, 0, 0);
+
+/// What a Parquet column can hold, which decides how the TSV's cells are read for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    /// Also every type that is not listed here, by how it prints.
+    Text,
+    Boolean,
+    /// Integers and decimals.
+    Exact {
+        scale: u8,
+    },
+    Float,
+    Double,
+    Date,
+    Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    Null,
+    Text(&'a [u8]),
+    /// A boolean as 0 or 1, a number times ten to its scale, or nanoseconds since 1970.
+    Whole(i128),
+    Real(f64),
+}
+
+impl Value<'_> {
+    #[inline]
+    pub fn hash(self) -> u64 {
+        match self {
+            Self::Null => XxHash3_64::oneshot_with_seed(0, &[]),
+            Self::Text(text) => XxHash3_64::oneshot_with_seed(1, text),
+            Self::Whole(number) => XxHash3_64::oneshot_with_seed(2, &number.to_le_bytes()),
+            Self::Real(number) => {
+                let number = if number.is_nan() { f64::NAN } else { number };
+                XxHash3_64::oneshot_with_seed(3, &number.to_le_bytes())
+            }
+        }
+    }
+}
+
+/// The hash of a row so far, with that of its next cell. The order of the cells matters.
+#[inline]
+pub fn extend_hash(row: u64, cell: u64) -> u64 {
+    XxHash3_64::oneshot(&(u128::from(row) << 64 | u128::from(cell)).to_le_bytes())
+}
+
+impl Domain {
+    pub fn of(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Boolean => Self::Boolean,
+            DataType::Decimal32(_, scale) | DataType::Decimal64(_, scale) | DataType::Decimal128(_, scale) => {
+                Self::Exact { scale: scale.unsigned_abs() }
+            }
+            DataType::Float16 | DataType::Float32 => Self::Float,
+            DataType::Float64 => Self::Double,
+            DataType::Date32 => Self::Date,
+            DataType::Timestamp(..) => Self::Timestamp,
+            other if other.is_integer() => Self::Exact { scale: 0 },
+            _ => Self::Text,
+        }
+    }
+
+    /// Shows `visit` each value of a Parquet column of this domain.
+    pub fn for_each_value(self, array: &ArrayRef, mut visit: impl FnMut(Value<'_>)) -> Result<()> {
+        let cast = |to: &DataType| cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() });
+        let mut visit = |value: Option<Value<'_>>| visit(value.unwrap_or(Value::Null));
+        let mut whole = |number: Option<i128>| visit(number.map(Value::Whole));
+        match (self, array.data_type()) {
+            (Self::Boolean, _) => array.as_boolean().iter().for_each(|flag| whole(flag.map(i128::from))),
+            (_, DataType::Int32) => array.as_primitive::<Int32Type>().iter().for_each(|n| whole(n.map(i128::from))),
+            (Self::Exact { scale }, _) => {
+                let numbers = cast(&DataType::Decimal128(38, scale.cast_signed()))?;
+                numbers.as_primitive::<Decimal128Type>().iter().for_each(whole);
+            }
+            (Self::Date | Self::Timestamp, data_type) => {
+                let nanos = match data_type {
+                    DataType::Timestamp(TimeUnit::Nanosecond, _) => 1,
+                    DataType::Timestamp(TimeUnit::Microsecond, _) => NANOS_A_MICRO,
+                    DataType::Timestamp(TimeUnit::Millisecond, _) => 1_000_000,
+                    DataType::Timestamp(TimeUnit::Second, _) => 1_000_000_000,
+                    _ => NANOS_A_DAY,
+                };
+                let ticks = cast(&DataType::Int64)?;
+                ticks.as_primitive::<Int64Type>().iter().for_each(|n| whole(n.map(|n| i128::from(n) * nanos)));
+            }
+            (Self::Float, _) => {
+                let numbers = cast(&DataType::Float32)?;
+                numbers.as_primitive::<Float32Type>().iter().for_each(|n| visit(n.map(|n| Value::Real(n.into()))));
+            }
+            (Self::Double, _) => array.as_primitive::<Float64Type>().iter().for_each(|n| visit(n.map(Value::Real))),
+            (_, DataType::Utf8 | DataType::Binary) => {
+                cast(&DataType::Binary)?.as_binary::<i32>().iter().for_each(|text| visit(text.map(Value::Text)));
+            }
+            _ => {
+                let formatter = ArrayFormatter::try_new(array, &FormatOptions::default())?;
+                let nulls = array.logical_nulls();
+                for row in 0..array.len() {
+                    let is_valid = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+                    let text = is_valid.then(|| formatter.value(row).try_to_string()).transpose()?;
+                    visit(text.as_ref().map(|text| Value::Text(text.as_bytes())));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// As DuckDB prints it, but that text is quoted and may be cut short.
+    pub fn print(self, value: Value<'_>) -> String {
+        match (self, value) {
+            (_, Value::Null) => "NULL".into(),
+            (_, Value::Text(text)) => shown(text),
+            (Self::Boolean, Value::Whole(flag)) => (flag == 1).to_string(),
+            (Self::Exact { scale }, Value::Whole(number)) => {
+                Decimal128Type::format_decimal(number, u8::MAX, scale.cast_signed())
+            }
+            (_, Value::Whole(nanos)) => {
+                let since = SignedDuration::try_from_nanos_i128(nanos);
+                match since.and_then(|since| EPOCH.checked_add(since).ok()) {
+                    Some(time) if self == Self::Date => time.date().to_string(),
+                    Some(time) => format!("{} {}", time.date(), time.time()),
+                    None => format!("{nanos} ns after 1970"),
+                }
+            }
+            #[expect(clippy::cast_possible_truncation, reason = "a value of this domain was a FLOAT")]
+            (Self::Float, Value::Real(number)) => with_full_exponent(format!("{:?}", number as f32)),
+            (_, Value::Real(number)) => with_full_exponent(format!("{number:?}")),
+        }
+    }
+}
+
+/// Rust's `1e-5` and `NaN` are DuckDB's `1e-05` and `nan`.
+fn with_full_exponent(number: String) -> String {
+    match number.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+        Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
+        None if number == "NaN" => "nan".into(),
+        None => number,
+    }
+}
