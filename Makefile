@@ -36,7 +36,7 @@ export TSV
 
 .NOTPARALLEL:
 .PHONY: all release debug profiling repository demo wheel dist bench clean lint format
-.PHONY: test test-rust test-sql test-python test-integration
+.PHONY: test test-rust test-sql test-sql-older test-python test-integration test-cross
 .PHONY: configure configure_ci set_duckdb_version set_duckdb_tag test_debug test_release
 
 all: release
@@ -74,12 +74,19 @@ test-rust:
 test-sql: $(EXTENSION) $(VENV)/installed-test
 	TSV_STRICT_PYTHON=$(PY) cargo run --locked --quiet --manifest-path test/runner/Cargo.toml -- $(TOPIC)
 
+test-sql-older:
+	for version in $(filter-out $(NEWEST_DUCKDB),$(DUCKDB_VERSIONS)); do $(MAKE) test-sql DUCKDB=$$version || exit; done
+
 test-python: $(EXTENSION) $(VENV)/installed-test
 	$(PY) -m pytest test/python $(PYTEST_ARGS)
 
 # Also needs git, Node with npm, and Java 8, 11 or 17 for Spark.
 test-integration: $(if $(TSV_STRICT_EXTENSION),$(WITH_DUCKDB),repository) $(VENV)/installed-integration
 	$(PY) -m pytest test/integration $(PYTEST_ARGS)
+
+# docs/install.md lists what this needs.
+test-cross:
+	$(PYTHON) scripts/cross.py
 
 # Style
 

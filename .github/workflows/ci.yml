@@ -32,7 +32,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - if: runner.os == 'Windows'
         run: choco install make --no-progress
-      - run: make demo test wheel
+      - run: make demo test test-sql-older wheel
       - uses: actions/upload-artifact@v5
         with:
           name: tsv_strict-${{ matrix.os }}
@@ -51,6 +51,9 @@ jobs:
         with:
           distribution: temurin
           java-version: "17"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: "22"
       - uses: dtolnay/rust-toolchain@stable
         with:
           components: clippy, rustfmt

@@ -1,10 +1,29 @@
 import os
+import subprocess
+import sys
 import uuid
 
 import pytest
 from distributed import Client, LocalCluster
 from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
+
+import tsv_strict
+from versions import ROOT
+
+
+@pytest.fixture(scope="session")
+def repository():
+    """What `make repository` builds."""
+    return tsv_strict.extension_path().with_name("repository")
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
+    [wheel] = folder.glob("tsv_strict-*-py3-none-*.whl")
+    return wheel
 
 
 @pytest.fixture

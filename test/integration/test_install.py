@@ -1,15 +1,12 @@
 """pip's routes, each into a new environment outside the checkout."""
 
-import os
-import subprocess
-import sys
-import venv
 from pathlib import Path
 
 import pytest
 from pyarrow import parquet
+from user import Environment
 
-from versions import DUCKDB_VERSION, ROOT
+from versions import BINDINGS, ROOT
 
 USE = """
 import duckdb, tsv_strict
@@ -17,35 +14,27 @@ connection = tsv_strict.connect()
 connection.execute("LOAD tsv_strict")
 print(duckdb.__version__, tsv_strict.extension_path())
 """
-AS_A_USER = {name: value for name, value in os.environ.items() if name not in ("TSV_STRICT_EXTENSION", "PYTHONPATH")}
 
 
-@pytest.fixture
-def programs(tmp_path):
-    venv.create(tmp_path / "env", with_pip=True)
-    return tmp_path / "env" / ("Scripts" if sys.platform == "win32" else "bin")
-
-
-def assert_works(programs):
-    version, extension = subprocess.check_output([programs / "python", "-c", USE], env=AS_A_USER, text=True).split(
-        " ", 1
-    )
-    assert version == DUCKDB_VERSION
-    assert Path(extension).is_relative_to(programs.parent)
-    command = [programs / "tsv-strict", "convert", ROOT / "examples/variants.tsv", "variants.parquet"]
-    subprocess.run(command, env=AS_A_USER, check=True)
+def assert_works(environment, duckdb_version):
+    version, extension = environment.run("python", "-c", USE).split(" ", 1)
+    assert version == duckdb_version
+    assert Path(extension).is_relative_to(environment.folder)
+    environment.run("tsv-strict", "convert", ROOT / "examples/variants.tsv", "variants.parquet")
     assert parquet.read_metadata("variants.parquet").num_rows == 500
 
 
-def test_a_wheel_built_from_the_checkout(programs):
-    subprocess.run([programs / "pip", "wheel", "--no-deps", ROOT], env=AS_A_USER, check=True)
-    [wheel] = Path().glob("tsv_strict-*-py3-none-*.whl")
+@pytest.mark.parametrize("duckdb_version", BINDINGS)
+def test_one_wheel_works_beside_each_duckdb_and_keeps_it(wheel, tmp_path, duckdb_version):
     assert not wheel.stem.endswith("-any")
-    subprocess.run([programs / "pip", "install", wheel], env=AS_A_USER, check=True)
-    assert_works(programs)
+    environment = Environment(tmp_path / "env")
+    environment.install(f"duckdb=={duckdb_version}")
+    environment.install(wheel)
+    assert_works(environment, duckdb_version)
 
 
-def test_a_git_url(programs):
-    # TSV_STRICT_EXTENSION stays set, which spares the clone a cold build. The test above compiles.
-    subprocess.run([programs / "pip", "install", f"git+{ROOT.as_uri()}"], check=True)
-    assert_works(programs)
+def test_a_git_url_brings_the_newest_duckdb(repository, tmp_path):
+    environment = Environment(tmp_path / "env")
+    # The repository spares the clone a cold build. The wheel above is compiled.
+    environment.install(f"git+{ROOT.as_uri()}", TSV_STRICT_REPOSITORY=str(repository))
+    assert_works(environment, [*BINDINGS][-1])
