@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::wording::literal;
 
+/// In an option that goes by column, the key that stands for every column that no other key names.
+pub const OTHERS: &str = "*";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Null,

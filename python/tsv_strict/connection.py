@@ -11,6 +11,7 @@ import duckdb
 _VERSION_FIELD = -352
 # A build for each version of DuckDB. It is beside the package, where the shell from `pip install duckdb-cli` looks.
 _REPOSITORY = Path(__file__).parent.with_name(".duckdb_extensions")
+_SETTINGS = ("tsv_strict_print_notes", "tsv_strict_notation")
 
 
 class LoadError(duckdb.Error):
@@ -39,10 +40,15 @@ def extension_path() -> Path:
 def connect(
     database: str | Path = ":memory:", *, read_only: bool = False, config: Mapping[str, Any] | None = None
 ) -> duckdb.DuckDBPyConnection:
-    """As `duckdb.connect`, with unsigned extensions allowed and this one loaded."""
-    connection = duckdb.connect(database, read_only, {"allow_unsigned_extensions": True, **(config or {})})
+    """As `duckdb.connect`, with unsigned extensions allowed, this one loaded, and its notes on standard error."""
+    settings = {"allow_unsigned_extensions": True, "tsv_strict_print_notes": True, **(config or {})}
+    # DuckDB knows the extension's settings only once that is loaded.
+    ours = {name: settings.pop(name) for name in _SETTINGS if name in settings}
+    connection = duckdb.connect(database, read_only, settings)
     try:
         load(connection)
+        for name, value in ours.items():
+            connection.execute(f"SET GLOBAL {name} = ?", [value])
     except duckdb.Error:
         connection.close()
         raise

@@ -1,6 +1,7 @@
 //! What errors, notes and reasons suggest. It stays data until it is shown, so that it can be tried first, merged, and
 //! put in the notation that its reader will paste it into.
 
+mod flags;
 mod notation;
 
 use std::fmt;
@@ -38,16 +39,22 @@ pub struct Message {
     pub text: String,
     /// Each piece stands by itself. What loses least comes first.
     pub advice: Vec<Advice>,
+    /// Whether it is about a row that the check would list with all the others.
+    pub is_on_bad_row: bool,
 }
 
 impl Message {
     pub fn about(option: &str, text: impl Into<String>) -> Self {
-        Self { subject: Some(option.to_owned()), text: text.into(), advice: Vec::new() }
+        Self { subject: Some(option.to_owned()), text: text.into(), ..Self::default() }
     }
 
     pub fn advising(mut self, advice: impl IntoIterator<Item = Advice>) -> Self {
         self.advice.extend(advice);
         self
+    }
+
+    pub fn on_bad_row(self) -> Self {
+        Self { is_on_bad_row: true, ..self }
     }
 }
 

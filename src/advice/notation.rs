@@ -1,6 +1,6 @@
 //! Puts advice into words.
 
-use super::{Advice, Message};
+use super::{Advice, Message, flags};
 use crate::value::Value;
 
 /// How options are written where the advice will be pasted.
@@ -19,16 +19,22 @@ impl Notation {
     pub fn message(self, message: &Message) -> String {
         let subject = message.subject.as_ref().map_or(String::new(), |option| self.name(option) + " ");
         let advice = message.advice.iter().map(|advice| format!("; {}", self.advice(advice)));
-        subject + &message.text + &advice.collect::<String>()
+        let check = if self == Self::Flags { "tsv-strict check" } else { "tsv_strict_check" };
+        let pointer = if message.is_on_bad_row { format!("; {check} lists every bad row") } else { String::new() };
+        subject + &message.text + &advice.collect::<String>() + &pointer
     }
 
     pub fn options(self, options: &[(&'static str, Value)]) -> String {
         let written = options.iter().map(|(name, value)| match self {
             Self::Function => format!("{name} := {value}"),
             Self::Copy => format!("{} {value}", self.name(name)),
-            Self::Flags => flags(name, value).join(" "),
+            Self::Flags => flags::of(name, value).join(" "),
         });
-        written.collect::<Vec<_>>().join(if self == Self::Flags { " " } else { ", " })
+        written.filter(|option| !option.is_empty()).collect::<Vec<_>>().join(if self == Self::Flags {
+            " "
+        } else {
+            ", "
+        })
     }
 
     fn advice(self, advice: &Advice) -> String {
@@ -40,35 +46,9 @@ impl Notation {
         match self {
             Self::Function => option.to_owned(),
             Self::Copy => option.to_uppercase(),
-            Self::Flags => format!("--{}", option.replace('_', "-")),
+            Self::Flags => flags::name(option),
         }
     }
-}
-
-fn flags(option: &str, value: &Value) -> Vec<String> {
-    let flag = Notation::Flags.name(option);
-    match value {
-        Value::Boolean(true) => vec![flag],
-        Value::Boolean(false) => vec![Notation::Flags.name(&format!("no_{option}"))],
-        Value::List(items) => items.iter().flat_map(|item| flags(option, item)).collect(),
-        Value::Struct(entries) => entries.iter().flat_map(|(column, value)| by_column(&flag, column, value)).collect(),
-        value => vec![format!("{flag} {}", shell_word(&value.to_text()))],
-    }
-}
-
-fn by_column(flag: &str, column: &str, value: &Value) -> Vec<String> {
-    match value {
-        Value::List(items) => items
-            .iter()
-            .map(|item| format!("{flag}-in {} {}", shell_word(column), shell_word(&item.to_text())))
-            .collect(),
-        value => vec![format!("{flag} {}", shell_word(&format!("{column}={}", value.to_text())))],
-    }
-}
-
-fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=,:".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 #[cfg(test)]

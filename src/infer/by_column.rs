@@ -1,9 +1,7 @@
 //! An option that has one value for all columns, or a struct with a value for each.
 
+pub use crate::value::OTHERS;
 use crate::{error::Result, options::Options, value::Value};
-
-/// The key that stands for every column that no other key names.
-pub const OTHERS: &str = "*";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ByColumn<T> {

@@ -2,6 +2,7 @@ import gzip
 import shlex
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,10 @@ def test_notes_go_to_standard_error():
     assert "absent" not in result.stdout
 
 
+def test_describe_shows_notes_too():
+    assert run("describe", "scores.tsv").stderr.count("'NA' makes column 'score' text") == 1
+
+
 def test_quiet_shows_only_errors():
     result = run("convert", "scores.tsv", "out.parquet", "--quiet")
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
@@ -131,6 +136,10 @@ def test_many_sources_merge_or_fill_a_folder():
         (["--nullstr", "NA", "--nullstr", "2"], "score", [None, None, 0.5]),
         (["--nullstr-in", "score", "NA", "--nullstr-in", "score", "2"], "score", [None, None, 0.5]),
         (["--nullstr-in", "score", "12"], "id", ["007", "12", "9"]),
+        (["--nullstr", "NA", "--nullstr-in", "score", "2"], "score", [None, None, 0.5]),
+        (["--nullstr", "007", "--nullstr-in", "score", "2"], "id", [None, 12, 9]),
+        (["--nullstr-in", "*", "NA", "--nullstr-in", "score", "2"], "score", [None, "NA", "0.5"]),
+        (["--types", "*=VARCHAR", "--types", "id=BIGINT", "--nullstr", "NA"], "score", ["2", None, "0.5"]),
         (["--types", "id=BIGINT", "--sort-key", "id"], "id", [7, 9, 12]),
         (["--nullstr", "NA", "--no-infer"], "score", ["2", None, "0.5"]),
         (["--no-normalize-empty"], "note", ["[red]", "", "last"]),
@@ -141,6 +150,23 @@ def test_many_sources_merge_or_fill_a_folder():
 )
 def test_reader_flags(arguments, column, values):
     assert converted("scores.tsv", *arguments)[column] == values
+
+
+def test_a_format_is_for_every_column_or_for_one():
+    Path("sums.tsv").write_text("a\tb=c\tday\n1,5\t1,500\t04/03/2024\n")
+    assert converted("sums.tsv", "--header", "--decimal-separator", ",")["b=c"] == [1.5]
+    formats = ["--decimal-separator", ",", "--decimal-separator", "b=c=.", "--thousands", "b=c=,"]
+    table = converted("sums.tsv", "--header", *formats, "--types", "day=DATE", "--dateformat", "%d/%m/%Y")
+    assert table == {"a": [1.5], "b=c": [1500], "day": [date(2024, 3, 4)]}
+
+
+def test_no_clobber_keeps_a_target():
+    assert converted("scores.tsv", "--no-clobber")["id"] == ["007", "12", "9"]
+    earlier = Path("out.parquet").read_bytes()
+    result = run("convert", "scores.tsv", "out.parquet", "--no-clobber", "--nullstr", "NA")
+    assert result.returncode == 1
+    assert "exists" in result.stderr
+    assert Path("out.parquet").read_bytes() == earlier
 
 
 def test_writer_flags(connection):
@@ -188,7 +214,8 @@ def test_a_table_spells_out_what_the_terminal_would_obey_or_could_not_show(monke
         (["convert", "scores.tsv"], 2, "Missing argument 'TARGET'"),
         (["convert", "scores.tsv", "new.tsv"], 2, "last argument is the target"),
         (["describe", "scores.tsv", "--types", "score"], 2, "COLUMN=TYPE"),
-        (["describe", "scores.tsv", "--nullstr", "NA", "--nullstr-in", "id", "9"], 2, "not both"),
+        (["convert", "scores.tsv", "out.parquet", "--row-group-size", "0"], 1, "Error: --row-group-size must"),
+        (["profile", "scores.tsv", "--suggest", "--json"], 2, "only a command"),
     ],
 )
 def test_a_failure_is_a_status_and_a_message(arguments, status, words):

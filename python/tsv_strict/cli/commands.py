@@ -1,5 +1,6 @@
 """The subcommands. Each is one SQL statement and one way to show its rows."""
 
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -46,25 +47,41 @@ def convert(files: Sequence[str], as_json: bool, **given: Any) -> None:
         output.show_json(rows, stream)
     elif not given["quiet"]:
         output.show_conversion(rows, stream)
+        output.show_notes(rows)
 
 
 @main.command(params=[_files(), *flags.READER, *COMMON])
 def describe(files: Sequence[str], as_json: bool, **given: Any) -> None:
     """Show each column's name and type."""
-    rows = _run(statement.describe(paths.sources(files), flags.sql_options(given)), files, given)
+    query = statement.describe(paths.sources(files), flags.sql_options(given))
+    rows = _run(query, files, given, print_notes=not as_json)
     (output.show_json if as_json else output.show_schema)(rows, sys.stdout)
 
 
 @main.command(params=[_files(), *flags.READER, *COMMON])
-def profile(files: Sequence[str], as_json: bool, **given: Any) -> None:
+@click.option("--problems", is_flag=True, help="Show only the columns that have a problem.")
+@click.option("--suggest", is_flag=True, help="Print only a command that converts with all the advice that is safe.")
+def profile(files: Sequence[str], problems: bool, suggest: bool, as_json: bool, **given: Any) -> None:
     """Show why each column has its type."""
+    if suggest and (problems or as_json):
+        raise click.UsageError("--suggest prints only a command, so it takes neither --problems nor --json.")
     rows = _run(statement.profile(paths.sources(files), flags.sql_options(given)), files, given)
-    (output.show_json if as_json else output.show_profile)(rows, sys.stdout)
+    shown = [row for row in rows if row["has_problem"] or not problems]
+    if suggest:
+        command = shlex.join(["tsv-strict", "convert", *paths.with_a_target(files)])
+        click.echo(f"{command} {rows[0]['suggested_options'] if rows else ''}".rstrip())
+    elif as_json:
+        output.show_json(shown, sys.stdout)
+    else:
+        output.show_profile(shown, sys.stdout)
+        output.show_notes(rows)
 
 
-def _run(query: Statement, files: Sequence[str], given: Mapping[str, Any]) -> list[Row]:
+def _run(query: Statement, files: Sequence[str], given: Mapping[str, Any], print_notes: bool = False) -> list[Row]:
+    """`print_notes` is for a query whose rows do not hold the notes."""
+    config = {**flags.settings(given), "tsv_strict_notation": "flags", "tsv_strict_print_notes": print_notes}
     try:
-        with connect(config=flags.settings(given)) as connection:
+        with connect(config=config) as connection:
             register_s3(connection, [*files, *given.values()])
             return run_with_progress(connection, query, given.get("quiet", False))
     except duckdb.Error as error:

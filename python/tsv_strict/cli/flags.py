@@ -1,10 +1,16 @@
-"""The SQL options as flags. Defaults and checks are the extension's: a flag that is not given is not passed on."""
+"""The SQL options as flags. Defaults and checks are the extension's: a flag that is not given is not passed on.
 
-from collections.abc import Mapping
+The extension writes its advice in these flags too: see src/advice/flags.rs.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
 from click import Option
+
+# The key that stands for every column that is not named.
+OTHERS = "*"
 
 
 def _switch(name: str, text: str) -> Option:
@@ -15,21 +21,50 @@ def _value(name: str, metavar: str, text: str, kind: type = str) -> Option:
     return Option([f"--{name}"], metavar=metavar, type=kind, help=text)
 
 
-def _list(name: str, metavar: str, text: str, nargs: int = 1) -> Option:
-    return Option([f"--{name}"], metavar=metavar, multiple=True, nargs=nargs, help=f"{text} Repeatable.")
+def _repeated(name: str, metavar: str, text: str, gather: Callable[[Any], Any] = list, nargs: int = 1) -> Option:
+    """`gather` makes the option's value from all that were given."""
+    return Option(
+        [f"--{name}"],
+        metavar=metavar,
+        multiple=True,
+        nargs=nargs,
+        help=f"{text} Repeatable.",
+        callback=lambda _context, _flag, values: gather(values) if values else None,
+    )
+
+
+def _by_column(texts: Sequence[str]) -> dict[str, str]:
+    # Split at the last `=`: a column's name may hold one, a type or a format does not.
+    parts = (text.rpartition("=") for text in texts)
+    return {column if equals else OTHERS: value for column, equals, value in parts}
+
+
+def _pins(texts: Sequence[str]) -> dict[str, str]:
+    for text in texts:
+        if not text.rpartition("=")[0]:
+            raise click.BadParameter(f"{text!r} is not COLUMN=TYPE.")
+    return _by_column(texts)
+
+
+def _format(texts: Sequence[str]) -> str | dict[str, str]:
+    formats = _by_column(texts)
+    return formats[OTHERS] if formats.keys() == {OTHERS} else formats
 
 
 READER = [
-    _list("nullstr", "MARKER", "Read this marker as NULL in every column."),
-    _list("nullstr-in", "COLUMN MARKER", "Read this marker as NULL in one column.", nargs=2),
-    _list("types", "COLUMN=TYPE", "Pin a column's type."),
+    _repeated("nullstr", "MARKER", "Read this marker as NULL in every column."),
+    _repeated("nullstr-in", "COLUMN MARKER", "Read this marker as NULL in one column.", nargs=2),
+    _repeated("types", "COLUMN=TYPE", "Pin a column's type. The column * is every other.", _pins),
     _switch("infer", "Type the columns, or leave them as text."),
+    _switch("big-integers", "Make whole numbers past 32 bits BIGINT."),
     _switch("normalize-empty", "Read empty cells as NULL, or as '' in text columns."),
-    _value("decimal-separator", "CHAR", "The decimal separator."),
-    _value("thousands", "CHAR", "The thousands separator."),
-    _list("sort-key", "COLUMN", "Sort by this column."),
+    _repeated("decimal-separator", "[COLUMN=]CHAR", "The decimal separator.", _format),
+    _repeated("thousands", "[COLUMN=]CHAR", "The thousands separator.", _format),
+    _repeated("dateformat", "[COLUMN=]FORMAT", "How columns pinned to DATE are written, such as %d/%m/%Y.", _format),
+    _repeated("timestampformat", "[COLUMN=]FORMAT", "How columns pinned to TIMESTAMP are written.", _format),
+    _repeated("sort-key", "COLUMN", "Sort by this column."),
     _switch("header", "Whether the table starts with a header."),
-    _list("names", "NAME", "Name the next column, starting from the first."),
+    _repeated("names", "NAME", "Name the next column, starting from the first."),
     _value("skip", "LINES", "Drop exactly this many lines above the table.", int),
     _value("comment", "TEXT", "Drop every row that starts with this text."),
     _value("quote", "CHAR", "'\"' if cells are quoted, '' if they are not."),
@@ -42,14 +77,15 @@ READER = [
 ]
 
 WRITER = [
+    Option(["--clobber/--no-clobber", "overwrite"], default=None, help="Replace a target that exists, or fail."),
     _value("compression", "CODEC", "zstd, snappy, gzip or uncompressed."),
     _value("compression-level", "LEVEL", "The codec's level.", int),
     _value("row-group-size", "ROWS", "Rows in each row group.", int),
-    _list("bloom-filter", "COLUMN", "Give this column a Bloom filter."),
+    _repeated("bloom-filter", "COLUMN", "Give this column a Bloom filter."),
     Option(["--no-bloom-filter"], is_flag=True, help="Give none to the columns that get one by name."),
-    _list("blob", "COLUMN", "Store this column as large bodies, with no dictionary or statistics."),
+    _repeated("blob", "COLUMN", "Store this column as large bodies, with no dictionary or statistics."),
     Option(["--no-blob"], is_flag=True, help="Take no column for large bodies by its name."),
-    _list("dictionary", "COLUMN", "Always give this column a dictionary."),
+    _repeated("dictionary", "COLUMN", "Always give this column a dictionary."),
     _value("csv-copy", "PATH", "Also write the rows to this CSV or TSV file."),
 ]
 
@@ -69,12 +105,8 @@ def settings(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def sql_options(flags: Mapping[str, Any]) -> dict[str, Any]:
     options = _given(READER + WRITER, flags)
-    if "types" in options:
-        options["types"] = dict(map(_pin, options["types"]))
     if pairs := options.pop("nullstr_in", None):
-        if "nullstr" in options:
-            raise click.UsageError("Give --nullstr or --nullstr-in, not both.")
-        options["nullstr"] = {column: [marker for name, marker in pairs if name == column] for column, _ in pairs}
+        options["nullstr"] = _markers_by_column(options.get("nullstr", []), pairs)
     for name in ("bloom_filter", "blob"):
         if options.pop(f"no_{name}", False):
             options.setdefault(name, [])
@@ -83,16 +115,12 @@ def sql_options(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def _given(group: list[Option], flags: Mapping[str, Any]) -> dict[str, Any]:
     names = {option.name for option in group}
-    return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in flags.items()
-        if name in names and value not in (None, ())
-    }
+    return {name: value for name, value in flags.items() if name in names and value is not None}
 
 
-def _pin(text: str) -> tuple[str, str]:
-    # Split at the last `=`: a column's name may hold one, a type's never does.
-    column, _, type_name = text.rpartition("=")
-    if not column:
-        raise click.BadParameter(f"{text!r} is not COLUMN=TYPE.", param_hint="--types")
-    return column, type_name
+def _markers_by_column(everywhere: Sequence[str], pairs: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+    """In SQL a column that is named does not get the markers of `*`, so each is given them too."""
+    markers = {OTHERS: list(everywhere)} if everywhere else {}
+    for column, marker in pairs:
+        markers.setdefault(column, list(everywhere)).append(marker)
+    return markers

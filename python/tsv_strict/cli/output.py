@@ -12,8 +12,8 @@ from tsv_strict.statement import Row
 
 SCHEMA = {"column_name": "column", "column_type": "type"}
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-# What DuckDB adds to an error: an excerpt of a statement that the user did not write, and the traceback of s3fs.
-INTERNALS = re.compile(r"\n\nLINE \d+:(?s:.*)|Traceback \(most recent call last\):\n(?:  .*\n)*")
+# What DuckDB adds to an error: its kind, an excerpt of a statement that the user did not write, and s3fs's traceback.
+INTERNALS = re.compile(r"^[\w ]+ Error: |\n\nLINE \d+:(?s:.*)|Traceback \(most recent call last\):\n(?:  .*\n)*")
 
 
 def show_json(rows: Sequence[Row], stream: TextIO) -> None:
@@ -26,13 +26,11 @@ def show_schema(rows: Sequence[Row], stream: TextIO) -> None:
 
 def show_profile(rows: Sequence[Row], stream: TextIO) -> None:
     _table(rows, {**SCHEMA, "value_count": "values", "empty_count": "empty", "reason": "reason"}, stream)
-    _notes(rows)
 
 
 def show_conversion(rows: Sequence[Row], stream: TextIO) -> None:
     names = ("file", "rows", "columns", "in_bytes", "out_bytes", "ratio")
     _table(rows, {name: name.replace("_", " ") for name in names}, stream)
-    _notes(rows)
 
 
 def error_message(error: Exception) -> str:
@@ -83,6 +81,6 @@ def _cell(value: Any, thousands: str = "") -> str:
             return _printable(str(value)).replace("\n", r"\n")
 
 
-def _notes(rows: Sequence[Row]) -> None:
+def show_notes(rows: Sequence[Row]) -> None:
     for note in dict.fromkeys(note for row in rows for note in row["notes"] or []):
-        click.echo(f"Note: {_printable(note)}", err=True)
+        click.echo(f"tsv_strict: {_printable(note)}", err=True)

@@ -35,6 +35,18 @@ def target(argument: str) -> str:
     return path
 
 
+def with_a_target(arguments: Sequence[str]) -> list[str]:
+    """The arguments that convert these sources: a local file to a Parquet file beside it, others into `parquet/`."""
+    first = Path(arguments[0])
+    if len(arguments) == 1 and first.is_file():
+        plain = first.with_suffix("") if first.suffix.lower() in COMPRESSED_ENDINGS else first
+        last = str(plain.with_suffix(".parquet"))
+    else:
+        last = "parquet/"
+    # A name that starts with a dash would be taken for a flag.
+    return [f"./{path}" if path.startswith("-") and path != "-" else path for path in [*arguments, last]]
+
+
 def is_standard_output(path: str) -> bool:
     try:
         return os.path.samestat(Path(path).stat(), os.fstat(sys.stdout.fileno()))
