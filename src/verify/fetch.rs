@@ -57,7 +57,7 @@ impl<'a, 'b> Fetcher<'a, 'b> {
             copy.write_all(&piece).map_err(&spill_failed)?;
             left -= piece.len();
         }
-        Ok(Fetched { copy: Arc::new((Mutex::new(copy), reservation)), position: range.start, range })
+        Ok(Fetched { copy: Arc::new(Mutex::new(LocalCopy { file: copy, failure: None, _reservation: reservation })), position: range.start, range })
     }
 
     fn reader_of(&mut self, host: &dyn Host, range: &Range<u64>) -> io::Result<&mut dyn Read> {
@@ -82,9 +82,30 @@ impl<'a, 'b> Fetcher<'a, 'b> {
 /// A stretch of a file, read by that file's own offsets.
 #[derive(Clone)]
 pub struct Fetched {
-    copy: Arc<(Mutex<Box<dyn ScratchFile>>, Reservation)>,
+    copy: Arc<Mutex<LocalCopy>>,
     range: Range<u64>,
     position: u64,
+}
+
+struct LocalCopy {
+    file: Box<dyn ScratchFile>,
+    /// Kept here, since the `parquet` crate passes it on only as text, like damage to the file.
+    failure: Option<io::Error>,
+    _reservation: Reservation,
+}
+
+impl Fetched {
+    pub fn into_bytes(mut self) -> Result<Bytes> {
+        let mut bytes = Vec::new();
+        let outcome = self.read_to_end(&mut bytes);
+        self.check_reads()?;
+        Ok(outcome.map(|_| bytes.into())?)
+    }
+
+    /// Fails if a read did.
+    pub fn check_reads(&self) -> Result<()> {
+        lock(&self.copy).failure.take().map_or(Ok(()), Err).map_err(Error::io("read back from", "temp_directory"))
+    }
 }
 
 impl Read for Fetched {
@@ -92,10 +113,9 @@ impl Read for Fetched {
         if !self.range.contains(&self.position) {
             return Ok(0);
         }
-        let mut copy = lock(&self.copy.0);
-        copy.seek(SeekFrom::Start(self.position - self.range.start))?;
-        let len =
-            copy.read(out).map_err(|error| io::Error::other(Error::io("read back from", "temp_directory")(error)))?;
+        let LocalCopy { file, failure, .. } = &mut *lock(&self.copy);
+        let read = file.seek(SeekFrom::Start(self.position - self.range.start)).and_then(|_| file.read(out));
+        let len = read.map_err(|error| failure.insert(error).kind())?;
         self.position += len as u64;
         Ok(len)
     }
@@ -120,14 +140,6 @@ impl ChunkReader for Fetched {
         }
         let mut bytes = vec![0; length];
         Self { position: start, ..self.clone() }.read_exact(&mut bytes)?;
-        Ok(bytes.into())
-    }
-}
-
-impl Fetched {
-    pub fn into_bytes(mut self) -> Result<Bytes> {
-        let mut bytes = Vec::new();
-        self.read_to_end(&mut bytes)?;
         Ok(bytes.into())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
+use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use parquet::{
     arrow::arrow_reader::{
@@ -11,9 +12,9 @@ use parquet::{
     file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader},
 };
 
-use super::fetch::Fetcher;
+use super::fetch::{Fetched, Fetcher};
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, catch_panic},
     runtime::{Host, MIB, Resources},
     write::Stored,
 };
@@ -39,12 +40,23 @@ pub struct ParquetFile<'a, 'b> {
 }
 
 pub struct RowGroup {
-    pub reader: ParquetRecordBatchReader,
+    name: String,
+    reader: ParquetRecordBatchReader,
+    fetched: Fetched,
     /// The most that its reader can come to hold.
     pub bytes: usize,
 }
 
-pub fn unreadable(name: &str, why: impl std::fmt::Display) -> Error {
+impl RowGroup {
+    pub fn next(&mut self) -> Result<Option<RecordBatch>> {
+        // Some damage makes the crate's decoders panic, which is no bug of ours.
+        let next = catch_panic(|| Ok::<_, Error>(self.reader.next().transpose()));
+        self.fetched.check_reads()?;
+        next.map_err(|_| unreadable(&self.name, "a page is damaged"))?.map_err(|error| unreadable(&self.name, error))
+    }
+}
+
+fn unreadable(name: &str, why: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("{name} cannot be read as Parquet: {why}"))
 }
 
@@ -94,11 +106,11 @@ impl<'a, 'b> ParquetFile<'a, 'b> {
         let bytes = usize::try_from(group.total_byte_size()).unwrap_or(0);
         let row_bytes = bytes / usize::try_from(group.num_rows()).unwrap_or(0).max(1);
         let batch_rows = (BATCH_BYTES / row_bytes.max(1)).min(BATCH_CELLS / group.num_columns().max(1));
-        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(fetched, self.metadata.clone())
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(fetched.clone(), self.metadata.clone())
             .with_row_groups(vec![number])
             .with_batch_size(batch_rows.clamp(1, BATCH_ROWS))
             .build();
-        Ok(RowGroup { reader: reader.map_err(|error| unreadable(self.name, error))?, bytes })
+        Ok(RowGroup { name: self.name.to_owned(), fetched, reader: reader.map_err(|error| unreadable(self.name, error))?, bytes })
     }
 }
 

@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, cast::AsArray, types::Int64Type};
 use arrow_schema::Schema;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
 use super::{
     judge::{Judge, Spelling},
-    parquet_file::{Candidate, ParquetFile, unreadable},
+    parquet_file::{Candidate, ParquetFile, RowGroup},
     value::{Domain, Value},
 };
 use crate::{
-    error::{Error, Result, catch_panic},
+    error::{Error, Result},
     hive,
-    infer::{ColumnType, Lookup, Rule},
+    infer::{Lookup, Rule},
     runtime::{Host, OrderedTasks, Resources, batch_bytes},
     tsv::{Projection, Scan, Table},
 };
@@ -127,7 +126,7 @@ impl Match {
         let mut found: Vec<Option<(Domain, Origin)>> = table.columns.iter().map(|_| None).collect();
         for (key, value) in hive::partition_values(name) {
             if let Some(position) = lookup.find(&key) {
-                let column_type: ColumnType = table.columns[position].column_type;
+                let column_type = table.columns[position].column_type;
                 found[position] = Some((Domain::of(&column_type.arrow()), Origin::Folder(value)));
             }
         }
@@ -150,12 +149,10 @@ impl Match {
 
 /// The part of a row group that has not been read yet.
 struct Unread {
-    reader: ParquetRecordBatchReader,
-    name: Arc<str>,
+    group: RowGroup,
     file: usize,
     origins: Arc<[Origin]>,
     first_row: u64,
-    bytes: usize,
 }
 
 impl<'a, 'b> Sides<'a, 'b> {
@@ -216,7 +213,7 @@ impl<'a, 'b> Sides<'a, 'b> {
         let start = |tasks: &mut OrderedTasks<_>, unread: Unread| {
             let columns = columns.clone();
             let work = work.clone();
-            tasks.push(unread.bytes, move || unread.step(columns, work));
+            tasks.push(unread.group.bytes, move || unread.step(columns, work));
         };
         let mut advance = |tasks: &mut OrderedTasks<Option<(T, Unread)>>| {
             host.check_interrupt()?;
@@ -226,9 +223,9 @@ impl<'a, 'b> Sides<'a, 'b> {
         };
         let first_name = self.candidates.first().map_or("", |first| first.name);
         for (file, candidate) in self.candidates.iter_mut().enumerate() {
-            let name: Arc<str> = candidate.name.into();
+            let name = candidate.name;
             let mut parquet = ParquetFile::open(*host, candidate, resources)?;
-            let found = Match::new(table, &name, parquet.schema());
+            let found = Match::new(table, name, parquet.schema());
             let expected = columns.iter().map(|column| (column.position, column.judge.domain));
             if !expected.eq(found.columns) || found.extra != self.extra_columns {
                 return Err(Error::Invalid(format!("{first_name} and {name} differ in their columns or types")));
@@ -240,11 +237,7 @@ impl<'a, 'b> Sides<'a, 'b> {
                     advance(&mut tasks)?;
                 }
                 let group = parquet.row_group(*host, number, resources)?;
-                let origins = origins.clone();
-                start(
-                    &mut tasks,
-                    Unread { reader: group.reader, name: name.clone(), file, origins, first_row, bytes: group.bytes },
-                );
+                start(&mut tasks, Unread { group, file, origins: origins.clone(), first_row });
                 first_row += parquet.rows_in(number);
             }
         }
@@ -257,10 +250,7 @@ impl<'a, 'b> Sides<'a, 'b> {
 
 impl Unread {
     fn step<T>(mut self, columns: Arc<[Shared]>, work: impl Work<T>) -> Result<Option<(T, Self)>> {
-        // Some damage makes the crate's decoders panic, which is no bug of ours.
-        let next = catch_panic(|| Ok::<_, Error>(self.reader.next().transpose()))
-            .map_err(|_| unreadable(&self.name, "a page is damaged"))?;
-        let Some(batch) = next.map_err(|error| unreadable(&self.name, error))? else { return Ok(None) };
+        let Some(batch) = self.group.next()? else { return Ok(None) };
         let side = Side::Parquet { origins: self.origins.clone(), first_row: self.first_row };
         self.first_row += batch.num_rows() as u64;
         Ok(Some((work(Rows { columns, batch, file: self.file, side })?, self)))
