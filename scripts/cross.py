@@ -16,10 +16,11 @@ ARM_TOOLS = {
     "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER": "aarch64-linux-gnu-gcc",
     "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER": "qemu-aarch64 -L /usr/aarch64-linux-gnu",
 }
-# For each hot loop, the functions that hold it, and a NEON instruction that does its main work.
+# For each hot loop, the functions that hold it, and a NEON instruction that does its main work. The parser of
+# short numbers is not among them: NEON cannot multiply 64-bit lanes, so it takes one cell at a time, a word in a step.
 VECTORISED = {
     "the scanner": (r"tsv::split", r"cmeq\s+v\d+\.16b"),
-    "the number code": (r"infer::.*read_all", r"fdiv\s+v\d+\.2d"),
+    "the search for digits, which types numbers": (r"tsv_strict::(tsv|infer)", r"umin\s+v\d+\.16b"),
 }
 
 

@@ -39,6 +39,10 @@ def convert(paths: Sequence[str], target: str, options: Options) -> Statement:
     return _call("tsv_strict_convert", [list(paths), target], options)
 
 
+def verify(paths: Sequence[str], parquet: str, options: Options) -> Statement:
+    return _call("tsv_strict_verify", [list(paths), parquet], options)
+
+
 def _call(function: str, arguments: Sequence[Any], options: Options) -> Statement:
     slots = ["?"] * len(arguments) + [f"{_identifier(name)} := ?" for name in options]
     return Statement(f"FROM {function}({', '.join(slots)})", [*arguments, *map(_parameter, options.values())])

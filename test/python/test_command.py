@@ -42,7 +42,8 @@ def test_every_sql_option_has_a_flag(connection):
     def names(group):
         return {flag.name for flag in group} - {"nullstr_in", "no_bloom_filter", "no_blob"}
 
-    assert names(flags.READER) == options_of("read_tsv_strict") == options_of("tsv_strict_profile")
+    assert names([*flags.READER, flags.SORT_KEY]) == options_of("read_tsv_strict") == options_of("tsv_strict_profile")
+    assert names(flags.READER) == options_of("tsv_strict_verify") - {"parquet"}
     assert names(flags.READER + flags.WRITER) == options_of("tsv_strict_convert")
 
 
@@ -167,6 +168,18 @@ def test_no_clobber_keeps_a_target():
     assert result.returncode == 1
     assert "exists" in result.stderr
     assert Path("out.parquet").read_bytes() == earlier
+
+
+def test_verify_exits_with_1_on_a_difference():
+    rows("convert", "scores.tsv", "parts", "--nullstr", "NA", "--partition-by", "id", "--verify")
+    assert {path.name for path in Path("parts").iterdir()} >= {"id=007", "id=12", "id=9"}
+    assert all(finding["ok"] for finding in rows("verify", "scores.tsv", "parts", "--nullstr", "NA"))
+    Path("scores.tsv").write_bytes(SCORES.replace(b"0.5", b"0.6"))
+    result = run("verify", "scores.tsv", "parts", "--nullstr", "NA")
+    assert (result.returncode, result.stderr) == (1, "Error: parts differs from the sources\n")
+    assert "score\tdifferent\t1\tNO\t" in result.stdout
+    quiet = run("verify", "scores.tsv", "parts", "--nullstr", "NA", "--quiet")
+    assert (quiet.returncode, quiet.stdout) == (1, "")
 
 
 def test_writer_flags(connection):

@@ -50,7 +50,7 @@ def convert(files: Sequence[str], as_json: bool, **given: Any) -> None:
         output.show_notes(rows)
 
 
-@main.command(params=[_files(), *flags.READER, *COMMON])
+@main.command(params=[_files(), *flags.READER, flags.SORT_KEY, *COMMON])
 def describe(files: Sequence[str], as_json: bool, **given: Any) -> None:
     """Show each column's name and type."""
     query = statement.describe(paths.sources(files), flags.sql_options(given))
@@ -58,7 +58,7 @@ def describe(files: Sequence[str], as_json: bool, **given: Any) -> None:
     (output.show_json if as_json else output.show_schema)(rows, sys.stdout)
 
 
-@main.command(params=[_files(), *flags.READER, *COMMON])
+@main.command(params=[_files(), *flags.READER, flags.SORT_KEY, *COMMON])
 @click.option("--problems", is_flag=True, help="Show only the columns that have a problem.")
 @click.option("--suggest", is_flag=True, help="Print only a command that converts with all the advice that is safe.")
 def profile(files: Sequence[str], problems: bool, suggest: bool, as_json: bool, **given: Any) -> None:
@@ -75,6 +75,22 @@ def profile(files: Sequence[str], problems: bool, suggest: bool, as_json: bool, 
     else:
         output.show_profile(shown, sys.stdout)
         output.show_notes(rows)
+
+
+@main.command(params=[_files("SOURCE... PARQUET"), *flags.READER, *COMMON, flags.QUIET])
+def verify(files: Sequence[str], as_json: bool, **given: Any) -> None:
+    """Prove that Parquet holds what the sources do, or exit with 1.
+
+    PARQUET is a file, a folder or a quoted glob. Give the flags with which the sources were read.
+    """
+    query = statement.verify(*paths.sources_and_last(files, "PARQUET"), flags.sql_options(given))
+    rows = _run(query, files, given, print_notes=not (as_json or given["quiet"]))
+    if as_json:
+        output.show_json(rows, sys.stdout)
+    elif not given["quiet"]:
+        output.show_findings(rows, sys.stdout)
+    if not all(row["ok"] for row in rows):
+        raise click.ClickException(f"{files[-1]} differs from the sources")
 
 
 def _run(query: Statement, files: Sequence[str], given: Mapping[str, Any], print_notes: bool = False) -> list[Row]:

@@ -62,7 +62,6 @@ READER = [
     _repeated("thousands", "[COLUMN=]CHAR", "The thousands separator.", _format),
     _repeated("dateformat", "[COLUMN=]FORMAT", "How columns pinned to DATE are written, such as %d/%m/%Y.", _format),
     _repeated("timestampformat", "[COLUMN=]FORMAT", "How columns pinned to TIMESTAMP are written.", _format),
-    _repeated("sort-key", "COLUMN", "Sort by this column."),
     _switch("header", "Whether the table starts with a header."),
     _repeated("names", "NAME", "Name the next column, starting from the first."),
     _value("skip", "LINES", "Drop exactly this many lines above the table.", int),
@@ -76,7 +75,12 @@ READER = [
     _switch("filename", "Add a last column with each row's file."),
 ]
 
+SORT_KEY = _repeated("sort-key", "COLUMN", "Sort by this column.")
+
 WRITER = [
+    SORT_KEY,
+    _repeated("partition-by", "COLUMN", "Write a Hive folder under TARGET for each value of this column."),
+    _switch("verify", "Compare the Parquet with the sources before it gets its name."),
     Option(["--clobber/--no-clobber", "overwrite"], default=None, help="Replace a target that exists, or fail."),
     _value("compression", "CODEC", "zstd, snappy, gzip or uncompressed."),
     _value("compression-level", "LEVEL", "The codec's level.", int),

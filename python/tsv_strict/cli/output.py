@@ -33,6 +33,11 @@ def show_conversion(rows: Sequence[Row], stream: TextIO) -> None:
     _table(rows, {name: name.replace("_", " ") for name in names}, stream)
 
 
+def show_findings(rows: Sequence[Row], stream: TextIO) -> None:
+    names = ("finding", "count", "ok", "example")
+    _table(rows, {"column_name": "column", **{name: name for name in names}}, stream)
+
+
 def error_message(error: Exception) -> str:
     return _printable(INTERNALS.sub("", str(error)))
 
@@ -62,7 +67,7 @@ def _aligned_table(rows: Sequence[Row], headings: Mapping[str, str], terminal: T
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name, heading in headings.items():
-        numeric = any(isinstance(row[name], int | float) for row in rows)
+        numeric = any(type(row[name]) in (int, float) for row in rows)
         table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(_cell(row[name], thousands=",")) for name in headings))
@@ -73,6 +78,8 @@ def _cell(value: Any, thousands: str = "") -> str:
     match value:
         case None:
             return ""
+        case bool():
+            return "yes" if value else "NO"
         case int():
             return f"{value:{thousands}}"
         case float():
