@@ -1,4 +1,4 @@
-"""Each engine's way to do each job. Run as a script, it times one and prints the figures.
+"""Each engine's way to do each job. As a script, it times one in the working directory and prints the figures.
 
 Every engine but `duckdb_sampled` and `clickhouse` types columns from the whole file and reads only empty cells as NULL.
 The clock covers the statement, not the interpreter's start or the imports.
@@ -7,13 +7,16 @@ The clock covers the statement, not the interpreter's start or the imports.
 import json
 import os
 import resource
+import signal
 import sys
-import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import probes
 
 ROW_GROUP = 50_000
 MEMORY_CAP = 8 << 30
@@ -23,100 +26,95 @@ Jobs = dict[str, Callable[[], object]]
 
 @dataclass
 class Task:
+    """The fields that `Case` has too are explained there."""
+
     engine: str
     job: str
     path: str
     key: str
     is_quoted: bool
-    codec: str
     level: int | None
-    threads: int | None
+    settings: dict[str, Any]
+    probe: str | None
     extension: str
+    reference: str
+    """The same table as Parquet."""
+    seconds_cap: float
     out: str = ""
+    storage: Any = None
 
-    def duckdb_config(self) -> dict[str, Any]:
-        return {"allow_unsigned_extensions": True} | ({"threads": self.threads} if self.threads else {})
+    def connect(self) -> Any:
+        import duckdb
+
+        return duckdb.connect(config={"allow_unsigned_extensions": True, **self.settings})
 
     def copy_options(self) -> str:
-        level = f", COMPRESSION_LEVEL {self.level}" if self.level else ""
-        return f"COMPRESSION {self.codec}{level}, ROW_GROUP_SIZE {ROW_GROUP}"
+        return f", COMPRESSION zstd, COMPRESSION_LEVEL {self.level}, ROW_GROUP_SIZE {ROW_GROUP}" if self.level else ""
 
     def writer_options(self) -> dict[str, Any]:
-        return {"compression": self.codec, "compression_level": self.level, "row_group_size": ROW_GROUP}
+        given = {"compression": "zstd", "compression_level": self.level, "row_group_size": ROW_GROUP}
+        return given if self.level else {}
 
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def sql_jobs(task: Task, connection: Any, source: str, as_text: str, **more: str) -> Jobs:
-    if task.job == "from_text":
-        connection.execute(f"CREATE TABLE text AS FROM {as_text}")
+def sql_jobs(task: Task, connection: Any, source: str, as_text: str, more: dict[str, str]) -> Jobs:
     statements = {
         "describe": f"DESCRIBE FROM {source}",
         "query": f'SELECT max("{task.key}") FROM {source}',
         "load": f"CREATE TABLE t AS FROM {source}",
+        "limit_again": f"FROM {source} LIMIT 5",
     } | more
+    before = {"from_text": f"CREATE TABLE text AS FROM {as_text}", "limit_again": statements["limit_again"]}
+    if task.job in before:
+        connection.execute(before[task.job]).fetchall()
     return {task.job: lambda: connection.execute(statements[task.job]).fetchall()}
 
 
 def tsv_strict(task: Task) -> Jobs:
-    import duckdb
-
-    connection = duckdb.connect(config=task.duckdb_config())
+    connection = task.connect()
     connection.load_extension(task.extension)
-    path, out = literal(task.path), literal(task.out)
+    if task.storage:
+        connection.register_filesystem(task.storage)
+    path = literal(task.path)
+    out = literal(task.out)
     source = f"read_tsv_strict({path})"
-    to = f"TO {out} (FORMAT tsv_strict_parquet"
-    options = f"compression := '{task.codec}', compression_level := {task.level or 'NULL'}"
-    return sql_jobs(
-        task,
-        connection,
-        source,
-        f"read_tsv_strict({path}, infer := false)",
-        convert=f"COPY (FROM {source}) {to}, {task.copy_options()})",
-        sorted=f"COPY (FROM {source}) {to}, {task.copy_options()}, SORT_KEY ['{task.key}'])",
-        direct=f"FROM tsv_strict_convert({path}, {out}, {options}, row_group_size := {ROW_GROUP})",
-        from_text=f"COPY text {to}, {task.copy_options()})",
-        profile=f"FROM tsv_strict_profile({path})",
-        default_copy=f"COPY (FROM {source}) {to})",
-        default_direct=f"FROM tsv_strict_convert({path}, {out})",
-    )
+    to = f"TO {out} (FORMAT tsv_strict_parquet{task.copy_options()}"
+    options = "".join(f", {name} := {value!r}" for name, value in task.writer_options().items())
+    own_sql = task.job.replace("{path}", path).replace("{out}", out).replace("{reference}", literal(task.reference))
+    statements = {
+        "convert": f"COPY (FROM {source}) {to})",
+        "sorted": f"COPY (FROM {source}) {to}, SORT_KEY ['{task.key}'])",
+        "direct": f"FROM tsv_strict_convert({path}, {out}{options})",
+        "from_text": f"COPY text {to})",
+        "profile": f"FROM tsv_strict_profile({path})",
+    }
+    own = {task.job: own_sql} if "{path}" in task.job else {}
+    return sql_jobs(task, connection, source, f"read_tsv_strict({path}, infer := false)", statements | own)
 
 
 def duckdb(task: Task, typing: str = ", sample_size=-1, files_to_sniff=-1") -> Jobs:
-    import duckdb
-
     quote = '"' if task.is_quoted else ""
     read = f"read_csv({literal(task.path)}, delim='\t', quote='{quote}', header=true"
-    source, to = f"{read}{typing})", f"TO {literal(task.out)} (FORMAT parquet, {task.copy_options()})"
-    return sql_jobs(
-        task,
-        duckdb.connect(config=task.duckdb_config()),
-        source,
-        f"{read}, all_varchar=true)",
-        convert=f"COPY (FROM {source}) {to}",
-        sorted=f'COPY (FROM {source} ORDER BY "{task.key}") {to}',
-        from_text=f"COPY text {to}",
-    )
+    source = f"{read}{typing})"
+    to = f"TO {literal(task.out)} (FORMAT parquet{task.copy_options()})"
+    statements = {
+        "convert": f"COPY (FROM {source}) {to}",
+        "sorted": f'COPY (FROM {source} ORDER BY "{task.key}") {to}',
+        "from_text": f"COPY text {to}",
+    }
+    return sql_jobs(task, task.connect(), source, f"{read}, all_varchar=true)", statements)
 
 
 def duckdb_sampled(task: Task) -> Jobs:
     return duckdb(task, typing="")
 
 
-def duckdb_from_arrow(task: Task) -> Jobs:
-    """The part of `load` that is DuckDB's own: storing a table that is parsed already."""
-    import duckdb
-
-    connection = duckdb.connect(config=task.duckdb_config())
-    connection.register("parsed", pyarrow(task)["load"]())
-    return sql_jobs(task, connection, "parsed", "parsed")
-
-
 def polars(task: Task) -> Jobs:
-    if task.threads:
-        os.environ["POLARS_MAX_THREADS"] = str(task.threads)
+    if "threads" in task.settings:
+        os.environ["POLARS_MAX_THREADS"] = str(task.settings["threads"])
     import polars as pl
 
     def scan(infer: bool = True) -> pl.LazyFrame:
@@ -138,8 +136,8 @@ def pyarrow(task: Task) -> Jobs:
     import pyarrow as pa
     from pyarrow import compute, csv, parquet
 
-    if task.threads:
-        pa.set_cpu_count(task.threads)
+    if "threads" in task.settings:
+        pa.set_cpu_count(task.settings["threads"])
 
     def read(**conversion: Any) -> Any:
         options = {
@@ -170,7 +168,7 @@ def clickhouse(task: Task) -> Jobs:
     connection = chdb.connect()
     source = f"file({literal(task.path)}, TSVWithNames)"
     settings = (
-        f"SETTINGS output_format_parquet_compression_method='{task.codec}', "
+        "SETTINGS output_format_parquet_compression_method='zstd', "
         f"output_format_compression_level={task.level}, output_format_parquet_row_group_size={ROW_GROUP}"
     )
     write = f"INSERT INTO FUNCTION file({literal(task.out)}, Parquet) SELECT * FROM {source}"
@@ -185,25 +183,31 @@ def clickhouse(task: Task) -> Jobs:
 
 
 ENGINES: dict[str, Callable[[Task], Jobs]] = {
-    engine.__name__: engine
-    for engine in (tsv_strict, duckdb, polars, pyarrow, duckdb_sampled, duckdb_from_arrow, clickhouse)
+    engine.__name__: engine for engine in (tsv_strict, duckdb, polars, pyarrow, duckdb_sampled, clickhouse)
 }
 
 
 def measure(task: Task) -> dict[str, float]:
     if task.engine != "clickhouse":  # It reserves far more than it uses.
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        out = Path(folder, "out.parquet")
+    found: probes.Found = {}
+    with ExitStack() as probe:
+        out = Path("out.parquet").resolve()
         task.out = str(out)
+        if task.probe == "s3":
+            task.storage, task.path = probe.enter_context(probes.s3(found, Path(task.path)))
         work = ENGINES[task.engine](task)[task.job]
+        if task.probe in ("threads", "busiest_thread"):
+            probe.enter_context(getattr(probes, task.probe)(found))
+        # The signal ends the process, which no engine's own loop can put off.
+        signal.setitimer(signal.ITIMER_REAL, task.seconds_cap)
         start = time.perf_counter()
         work()
         seconds = time.perf_counter() - start
-        size = out.stat().st_size if out.exists() else 0
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        size = sum(file.stat().st_size for file in [out, *out.rglob("*")] if file.is_file())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"seconds": seconds, "peak_mb": peak / 1e6, "out_mb": size / 1e6}
+    return {"seconds": seconds, "peak_mb": peak / 1e6, "out_mb": size / 1e6, **found}
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
-"""What is timed."""
+"""What is timed. Each suite is one table of docs/performance.md, but for those in EXTRA."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from inputs import Input
 
-PEERS = ("duckdb", "polars", "pyarrow")
-HEADLINE_TABLES = ("variants", "counts", "tpm", "filings", "events")
-OTHER_TABLES = ("decimals", "genotypes", "documents", "narrow", "sparse", "wide")
-JOBS = ("describe", "query", "load", "convert", "sorted", "direct")
-# The peers have no such jobs, so ours stands beside their nearest.
-PEERS_JOB = {"direct": "convert", "profile": "load"}
+# The likeliest to be fastest comes first, as the others are stopped once they are clearly slower.
+PEERS = ("pyarrow", "polars", "duckdb")
+TYPICAL = ("variants", "counts", "tpm", "filings", "events")
+OTHER_SHAPES = ("decimals", "codes", "genotypes", "documents", "narrow", "sparse", "wide")
 KEYS = {
     "variants": "rsid",
     "filings": "ORG_EIN",
@@ -22,12 +20,22 @@ KEYS = {
 
 @dataclass(frozen=True)
 class Case:
+    """One cell of a table."""
+
     input: Input
     job: str
+    """A job that engines.py knows, or our own SQL, with {path}, {out} and {reference} in it."""
+    column: str
+    row: str = ""
     peers: tuple[str, ...] = PEERS
-    codec: str = "zstd"
-    level: int | None = 9
-    threads: int | None = None
+    baseline: "Case | None" = None
+    """Another job of ours, in the place of peers."""
+    level: int | None = None
+    """Of zstd, in row groups of 50,000. With none, every writer is left on its defaults."""
+    compares_size: bool = False
+    settings: dict[str, str | int] = field(default_factory=dict)
+    probe: str | None = None
+    """A measure of probes.py."""
 
     @property
     def key(self) -> str:
@@ -36,43 +44,137 @@ class Case:
 
     @property
     def label(self) -> str:
-        codec = "" if (self.codec, self.level) == ("zstd", 9) else f", to {self.codec} {self.level or ''}".rstrip()
-        return f"{self.input}{codec}" + (", 1 thread" if self.threads == 1 else "")
+        return self.row or str(self.input)
 
 
-def features() -> list[Case]:
-    filings, jobs = Input("filings"), ("query", "load", "convert")
-    forms = [Input("filings", form) for form in ("plain", "quoted", "gzip", "bgzip", "zstd", "parts")]
+def defaults() -> list[Case]:
     return [
-        *(Case(source, job) for source in [*forms, Input("variants", megabytes=0.001)] for job in jobs),
-        *(Case(filings, job, threads=1) for job in jobs),
-        Case(filings, "convert", codec="snappy", level=None),
-        Case(filings, "convert", level=1),
-        *(Case(Input(table), job) for table in ("variants", "filings") for job in ("from_text", "profile")),
+        case
+        for table in TYPICAL
+        for case in (
+            Case(Input(table), "convert", "COPY", compares_size=True),
+            Case(Input(table), "direct", "tsv_strict_convert"),
+            Case(Input(table, "gzip", 500), "convert", "COPY, 500 MB under gzip", row=table),
+        )
     ]
 
 
-SUITES = {
-    "headline": [Case(Input(table), job) for table in HEADLINE_TABLES for job in JOBS],
-    "shapes": [Case(Input(table), job) for table in OTHER_TABLES for job in JOBS],
-    "features": features(),
-    "memory": [
-        Case(Input(table, megabytes=megabytes), job, peers=())
-        for table in HEADLINE_TABLES
-        for megabytes in (100, 1000)
-        for job in ("default_copy", "default_direct")
-    ],
-    "storing": [
-        Case(Input(table), "load", peers=("duckdb_from_arrow",))
-        for table in (*HEADLINE_TABLES, "genotypes", "documents")
-    ],
-    "back_to_back": [
-        Case(Input(table), job, peers=("pyarrow",)) for table in HEADLINE_TABLES for job in ("query", "load")
-    ],
-    "samplers": [
-        Case(Input(table), job, peers=(peer,))
+def second_time() -> list[Case]:
+    sources = [Input("variants", megabytes=1000), Input("variants", "gzip", 500)]
+    return [Case(source, "limit_again", "LIMIT 5", peers=("duckdb_sampled",)) for source in sources]
+
+
+def shapes() -> list[Case]:
+    jobs = {"convert": "COPY", "load": "load"}
+    return [Case(Input(table), job, column) for table in OTHER_SHAPES for job, column in jobs.items()]
+
+
+def serial_share() -> list[Case]:
+    sources = [*map(Input, TYPICAL), Input("variants", "gzip")]
+    return [
+        Case(source, job, column, peers=(), settings={"threads": 16}, probe="busiest_thread")
+        for source in sources
+        for job, column in {"convert": "COPY", "direct": "tsv_strict_convert"}.items()
+    ]
+
+
+def s3() -> list[Case]:
+    sources = [Input("variants"), Input("variants", "gzip", 500)]
+    return [Case(source, "convert", "fetched, over the file's size", peers=(), probe="s3") for source in sources]
+
+
+def memory() -> list[Case]:
+    def limited(row: str, source: Input, job: str, *limits: str) -> list[Case]:
+        return [
+            Case(source, job, limit or "default", row, peers=(), settings={"memory_limit": limit} if limit else {})
+            for limit in limits
+        ]
+
+    variants = Input("variants", megabytes=1000)
+    digits = Input("digits", megabytes=600)
+    sort = "FROM tsv_strict_convert({path}, {out}, sort_key := 'S0001')"
+    partition = (
+        "COPY (SELECT *, pos % 25 AS part FROM read_tsv_strict({path})) TO {out} "
+        "(FORMAT tsv_strict_parquet, PARTITION_BY part, SORT_KEY 'rsid')"
+    )
+    many_threads = Case(variants, "convert", "default", "the same at `threads = 64`", peers=(), probe="threads")
+    return [
+        *limited("variants, 1 GB, COPY", variants, "convert", ""),
+        replace(many_threads, settings={"threads": 64}),
+        *limited("the same into 25 sorted partitions", variants, partition, "256MB"),
+        *limited("50,000 columns, 600 MB", digits, "direct", "", "100MB"),
+        *limited("the same, sorted", digits, sort, "", "100MB"),
+        *limited("50,000 columns, 1.4 GB", Input("digits", megabytes=1400), "direct", "", "100MB"),
+    ]
+
+
+def options() -> list[Case]:
+    def beside(row: str, source: Input, job: str, baseline: Case) -> Case:
+        return Case(source, job, "time, over the plain job's", row, peers=(), baseline=baseline)
+
+    def read(row: str, source: Input, given: str, plain: Input | None = None) -> Case:
+        job = f"CREATE TABLE t AS FROM read_tsv_strict({{path}}, {given})"
+        return beside(f"load with {row}", source, job, Case(plain or source, "load", ""))
+
+    def convert(row: str, given: str, plain: str = "") -> Case:
+        call = "FROM tsv_strict_convert({path}, {out}%s)"
+        return beside(f"conversion with {row}", variants, call % f", {given}", Case(variants, call % plain, ""))
+
+    variants = Input("variants")
+    damaged = Input("variants", "damaged")
+    months = Input("variants", "months")
+    check = "FROM tsv_strict_check({path})"
+    verify = "FROM tsv_strict_verify({path}, {reference})"
+    return [
+        beside("tsv_strict_check, beside describe", damaged, check, Case(variants, "describe", "")),
+        read("`max_rejects`", damaged, "max_rejects := 5", variants),
+        read("`union_by_name`", Input("variants", "drifting"), "union_by_name := true", months),
+        read("`hive_partitioning` and `rename`", months, "hive_partitioning := true, rename := {'n': 'size'}"),
+        read("`schema_of`", variants, "schema_of := {reference}"),
+        read("`'*'` pinned to DOUBLE", Input("tpm"), "types := {'*': 'DOUBLE', 'gene_id': 'VARCHAR'}"),
+        read("`'*'` pinned to FLOAT", Input("tpm"), "types := {'*': 'FLOAT', 'gene_id': 'VARCHAR'}"),
+        read("`thousands` for one column", variants, "thousands := {'n': ','}"),
+        read("`big_integers`", Input("filings"), "big_integers := true"),
+        convert("`partition_by`", "partition_by := 'chrom'"),
+        convert("a `DESC` key, beside `ASC`", "sort_key := 'p DESC'", ", sort_key := 'p'"),
+        beside("tsv_strict_verify, beside the conversion", variants, verify, Case(variants, "direct", "")),
+    ]
+
+
+def formats() -> list[Case]:
+    sources = [Input("filings", form) for form in ("quoted", "gzip", "bgzip", "zstd", "parts")]
+    jobs = ("query", "load", "convert")
+    return [
+        *(Case(source, job, job) for source in [*sources, Input("variants", megabytes=0.001)] for job in jobs),
+        *(Case(Input("filings"), job, job, "filings, 1 thread", settings={"threads": 1}) for job in jobs),
+        *(Case(Input(table), job, job) for table in ("variants", "filings") for job in ("from_text", "profile")),
+    ]
+
+
+def samplers() -> list[Case]:
+    return [
+        Case(Input(table), job, job, f"{table}, against {peer}", peers=(peer,), level=9)
         for peer in ("duckdb_sampled", "clickhouse")
-        for table in HEADLINE_TABLES
+        for table in TYPICAL
         for job in ("query", "load", "convert")
+    ]
+
+
+PUBLISHED = {
+    "defaults": defaults(),
+    "level9": [
+        Case(Input(table), job, f"{job}, zstd 9", level=9, compares_size=job == "convert")
+        for table in TYPICAL
+        for job in ("convert", "direct", "sorted")
     ],
+    "reading": [Case(Input(table), job, job) for table in TYPICAL for job in ("describe", "query", "load")],
+    "second_time": second_time(),
+    "shapes": shapes(),
+    "serial_share": serial_share(),
+    "s3": s3(),
+    "memory": memory(),
+    "options": options(),
 }
+EXTRA = {"formats": formats(), "samplers": samplers()}
+# These get a row of means, and make the README's chart.
+CHARTED = ("defaults", "level9", "reading")

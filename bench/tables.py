@@ -1,6 +1,7 @@
 """Synthetic tables, shaped like real ones. Each function gives the columns of so many rows."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -124,6 +125,12 @@ def genotypes(rng: Generator, rows: int) -> Columns:
     return genes(rows) | {f"S{i:04}": zipf(rng, ["0/0", "0/1", "1/1", "./."], rows) for i in range(3000)}
 
 
+def codes(rng: Generator, rows: int) -> Columns:
+    """300 columns of short text."""
+    pool = words(rng, 400)
+    return genes(rows) | {f"S{i:04}": zipf(rng, pool[i : i + 3 + i % 40], rows) for i in range(300)}
+
+
 def documents(rng: Generator, rows: int) -> Columns:
     """Long text, 3 KB a cell."""
     pool = words(rng, 30_000)
@@ -147,7 +154,7 @@ def wide(rng: Generator, rows: int) -> Columns:
 
 SHAPES: dict[str, Callable[[Generator, int], Columns]] = {
     shape.__name__: shape
-    for shape in (variants, counts, tpm, filings, events, decimals, genotypes, documents, narrow, sparse, wide)
+    for shape in (variants, counts, tpm, filings, events, decimals, codes, genotypes, documents, narrow, sparse, wide)
 }
 
 
@@ -155,3 +162,16 @@ def table(name: str, megabytes: float) -> pl.DataFrame:
     rng = np.random.default_rng(1)
     sample = pl.DataFrame(SHAPES[name](rng, 1000)).write_csv(separator="\t", include_header=False)
     return pl.DataFrame(SHAPES[name](rng, max(10, int(megabytes * 1e9 / len(sample)))))
+
+
+def write_digits(path: Path, megabytes: float) -> None:
+    """50,000 columns of one digit, which is too many to go through a data frame."""
+    width = 50_000
+    rng = np.random.default_rng(1)
+    line = np.full(2 * width, ord("\t"), np.uint8)
+    line[-1] = ord("\n")
+    with path.open("wb") as file:
+        file.write("\t".join(f"S{i:04}" for i in range(width)).encode() + b"\n")
+        for _ in range(int(megabytes * 1e6 / len(line))):
+            line[::2] = rng.integers(ord("0"), ord("3"), width, np.uint8)
+            file.write(line.tobytes())
