@@ -14,8 +14,8 @@ use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use super::{
     Cells, ColumnType, NumberFormat, Rule, Span, TimeFormat,
     cells::Window,
+    fast::short_cells::{self, FromShortCell, LANES},
     kind::{parse_boolean, trim_spaces},
-    lanes::{self, LANES, ShortCut},
     parse,
 };
 
@@ -167,7 +167,7 @@ fn append_validity(nulls: &mut NullBufferBuilder, spans: &[Span], is_valid: impl
     }
 }
 
-fn fill<T: ShortCut>(
+fn fill<T: FromShortCell>(
     values: &mut Vec<T>,
     nulls: &mut NullBufferBuilder,
     cells: Cells<'_>,
@@ -179,7 +179,7 @@ fn fill<T: ShortCut>(
     let first = values.len();
     values.resize(first + cells.spans.len(), T::default());
     for (row, values) in (0..).step_by(LANES).zip(values[first..].chunks_mut(LANES)) {
-        for lane in lanes::read(cells.group(row), values) {
+        for lane in short_cells::read(cells.group(row), values) {
             values[lane] = exactly(cells.get(row + lane), &parse, nulls, first + row + lane).ok_or(row + lane)?;
         }
     }
@@ -200,7 +200,7 @@ fn fill_exactly<T: Copy + Default>(
     Ok(())
 }
 
-/// A cell of spaces alone turns out here to be NULL.
+/// The slow path. It also makes a cell of nothing but spaces NULL.
 #[inline(always)]
 fn exactly<T: Default>(
     cell: &[u8],
@@ -208,6 +208,8 @@ fn exactly<T: Default>(
     nulls: &mut NullBufferBuilder,
     place: usize,
 ) -> Option<T> {
+    #[cfg(test)]
+    super::fast::tests::count_slow_cell();
     match trim_spaces(cell) {
         [] => {
             nulls.set_bit(place, false);
@@ -217,6 +219,7 @@ fn exactly<T: Default>(
     }
 }
 
+#[expect(clippy::cast_possible_truncation, reason = "a batch has far less than 2 GiB of text")]
 fn copy_text(offsets: &mut Vec<i32>, bytes: &mut Vec<u8>, cells: Cells<'_>, rows: usize) {
     let size = cells.spans.iter().map(|span| span.len as usize).sum::<usize>();
     let mut end = bytes.len();

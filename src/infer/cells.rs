@@ -1,6 +1,6 @@
 //! A run of cells from one column, as places in a buffer.
 
-use super::lanes::LANES;
+use super::fast::short_cells::LANES;
 
 pub(super) type Window = [u8; 32];
 
@@ -14,7 +14,7 @@ impl Span {
     /// A cell that is NULL even where empty cells are kept.
     pub const NULL: Self = Self { start: u32::MAX, len: 0 };
 
-    /// Buffers stay under 4 GiB, since rows and batches are limited to far less.
+    #[expect(clippy::cast_possible_truncation, reason = "rows and batches are limited to far less than 4 GiB")]
     pub fn new(start: usize, len: usize) -> Self {
         Self { start: start as u32, len: len as u32 }
     }
@@ -44,7 +44,7 @@ impl<'a> Cells<'a> {
         self.spans[row].of(self.text)
     }
 
-    /// The cells from `row` on that fill the lanes.
+    /// As many cells from `row` on as are read at a time.
     pub(super) fn group(self, row: usize) -> Self {
         Self { spans: &self.spans[row..self.spans.len().min(row + LANES)], ..self }
     }
@@ -55,7 +55,8 @@ impl<'a> Cells<'a> {
     }
 
     pub(super) fn filled_spans(&self) -> Vec<Span> {
-        let (mut filled, mut count) = (self.spans.to_vec(), 0);
+        let mut filled = self.spans.to_vec();
+        let mut count = 0;
         for &span in self.spans {
             filled[count] = span;
             count += usize::from(span.len > 0);

@@ -2,8 +2,10 @@
 
 use super::{
     Cells, Kinds, Rule,
-    lanes::{self, Empty, LANES, Number, ShortCut, Whole, Wide},
-    quick,
+    fast::{
+        long_number,
+        short_cells::{self, Empty, FromShortCell, LANES, Number, Whole, Wide},
+    },
 };
 use crate::wording::shown;
 
@@ -80,18 +82,23 @@ fn first_text(mut kinds: Kinds, cells: Cells<'_>, rule: &Rule) -> (Kinds, Option
         match change {
             None => return (kinds, None),
             Some((row, Kinds::TEXT)) => return (kinds, Some(row)),
-            Some((row, joined)) => (kinds, from) = (joined, row + 1),
+            Some((row, joined)) => {
+                kinds = joined;
+                from = row + 1;
+            }
         }
     }
 }
 
 /// The first row from `from` on that widens `kinds`, and the wider kinds. A cell that reads as a `T` cannot widen them.
-fn first_change<T: ShortCut>(kinds: Kinds, cells: Cells<'_>, from: usize, rule: &Rule) -> Option<(usize, Kinds)> {
+fn first_change<T: FromShortCell>(kinds: Kinds, cells: Cells<'_>, from: usize, rule: &Rule) -> Option<(usize, Kinds)> {
     for first in (from..cells.spans.len()).step_by(LANES) {
-        for row in lanes::read(cells.group(first), &mut [T::default(); LANES]).map(|lane| first + lane) {
-            if kinds == Kinds::NUMBER && quick::is_number(cells.text, cells.spans[row]) {
+        for row in short_cells::read(cells.group(first), &mut [T::default(); LANES]).map(|lane| first + lane) {
+            if kinds == Kinds::NUMBER && long_number::is_number(cells.text, cells.spans[row]) {
                 continue;
             }
+            #[cfg(test)]
+            super::fast::tests::count_slow_cell();
             let joined = kinds | Kinds::of_plain(cells.get(row), rule.big_integers);
             if joined != kinds {
                 return Some((row, joined));

@@ -25,6 +25,7 @@ impl Lookup {
 pub fn unknown_column(option: &str, name: &str, names: &[String]) -> Error {
     let known: Vec<String> = names.iter().take(10).map(shown).collect();
     let more = if names.len() > known.len() { ", …" } else { "" };
-    let (name, known) = (literal(name), known.join(", "));
+    let name = literal(name);
+    let known = known.join(", ");
     Error::Invalid(format!("{option} names the column {name}, which the table lacks; its columns are {known}{more}"))
 }

@@ -1,29 +1,32 @@
-//! Confirms a block's columns of numbers all at once, so that their cells need not vote one by one.
+//! Confirms a block's columns of numbers all at once, so that their cells need not be typed one by one.
 
 use std::ops::ControlFlow;
 
-use crate::infer::{Classes, Glance, Kinds};
+use crate::infer::{BlockMasks, ByteClasses, Kinds};
 use crate::tsv::{
     layout::rows::Rows,
     split::masks::{Kernel, Tools, dispatch},
     split::{Dialect, Walk},
 };
 
-/// Confirming takes as long as one vote for this many bytes, and one more for each row.
-const BYTES_PER_VOTE: usize = 8;
+/// Confirming this many bytes takes as long as typing one cell, and so does each row.
+const BYTES_PER_CELL: usize = 8;
 
 /// For each column, whether all its cells are surely of the kinds in `known`. Empty where that would not pay.
 pub fn confirm(rows: &Rows<'_>, dialect: &Dialect, known: &[Kinds]) -> Vec<bool> {
-    let votes = known.iter().filter(|kinds| kinds.is_number()).count() * rows.len();
-    if votes < rows.text.len() / BYTES_PER_VOTE + rows.len() {
+    let number_cells = known.iter().filter(|kinds| kinds.is_number()).count() * rows.len();
+    if number_cells < rows.text.len() / BYTES_PER_CELL + rows.len() {
         return Vec::new();
     }
     let cells = dispatch(CellsInDoubt { text: rows.text, dialect, cells: rows.index().starts.len() });
+    // The doubts of all rows are laid over one another, 64 columns to a word.
     let mut columns = vec![[0; 2]; known.len().div_ceil(64)];
     for row in rows.iter() {
-        let (first, width) = (row.first as usize, row.width as usize);
+        let first = row.first as usize;
+        let width = row.width as usize;
         for (word, column) in columns.iter_mut().zip((0..width).step_by(64)) {
-            let (pair, shift) = (&cells[(first + column) / 64..][..2], first % 64);
+            let pair = &cells[(first + column) / 64..][..2];
+            let shift = first % 64;
             let in_row = u64::MAX >> 64usize.saturating_sub(width - column);
             for kind in 0..2 {
                 word[kind] |= (pair[0][kind] >> shift | pair[1][kind] << 1 << (63 - shift)) & in_row;
@@ -49,21 +52,25 @@ impl Kernel for CellsInDoubt<'_> {
     #[inline(always)]
     fn run(self, tools: impl Tools) -> Self::Output {
         let Self { text, dialect, cells } = self;
-        let (mut words, mut cell, mut glance) = (vec![[0; 2]; cells / 64 + 3], 0, Glance::default());
+        let mut words = vec![[0; 2]; cells / 64 + 3];
+        let mut cell = 0;
+        let mut masks = BlockMasks::default();
         Walk::new(text, dialect).run(
             tools,
             #[inline(always)]
             |chunk, marks| {
                 // The last cell needs no line end.
-                let separators = marks.separators | 1u64.unbounded_shl((text.len() - marks.base) as u32);
-                let doubts = glance.next(Classes {
+                let separators =
+                    marks.separators | if text.len() - marks.base < 64 { 1 << (text.len() - marks.base) } else { 0 };
+                let doubts = masks.next(ByteClasses {
                     separators,
                     digits: tools.find_digits(chunk) & !separators,
                     zeros: tools.find(chunk, b'0') & !separators,
                     points: tools.find(chunk, b'.') & !separators,
                     minuses: tools.find(chunk, b'-') & !separators,
                 });
-                let (pair, shift) = (&mut words[cell / 64..][..2], cell % 64);
+                let pair = &mut words[cell / 64..][..2];
+                let shift = cell % 64;
                 for (kind, doubts) in [doubts.whole, doubts.number].into_iter().enumerate() {
                     let bits = tools.pack(doubts, separators);
                     pair[0][kind] |= bits << shift;

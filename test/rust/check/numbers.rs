@@ -1,7 +1,7 @@
 //! The typing rule and the number parsers, short cuts included, against the twin's.
 
 use arrow_schema::DataType;
-use tsv_strict::infer::{Cells, Classes, Glance, NumberFormat, Rule, Span};
+use tsv_strict::infer::{BlockMasks, ByteClasses, Cells, NumberFormat, Rule, Span};
 
 use crate::{
     harness::values_of,
@@ -31,24 +31,25 @@ pub fn check(text: &str) {
         let cells = Cells { text: text.as_bytes(), spans };
         check_in(NumberFormat::default(), cells, cell);
     }
-    check_glance(text, cell);
+    check_block_masks(text, cell);
     let german = NumberFormat { decimal_separator: b',', thousands: Some('.') };
     check_in(german, Cells { text: text.as_bytes(), spans }, &from_german(cell).unwrap_or("text".into()));
 }
 
-/// What a glance does not doubt is so, wherever the border between two chunks falls.
-fn check_glance(text: &str, cell: &str) {
+/// A cell that the masks do not doubt is a number, wherever the border between two chunks falls.
+fn check_block_masks(text: &str, cell: &str) {
     for before_border in 0..=cell.len().min(40) {
         let start = 64 - before_border;
         let all = format!("{:.>start$}{text}\t", "\t");
-        let mut glance = Glance::default();
-        let glance_at = |chunk: &[u8]| {
+        let mut masks = BlockMasks::default();
+        let doubts_in = |chunk: &[u8]| {
             let mask = |class: &[u8]| chunk.iter().rfold(0, |bits, byte| bits << 1 | u64::from(class.contains(byte)));
-            let (separators, digits) = (mask(b"\t"), mask(b"0123456789"));
-            glance.next(Classes { separators, digits, zeros: mask(b"0"), points: mask(b"."), minuses: mask(b"-") })
+            let separators = mask(b"\t");
+            let digits = mask(b"0123456789");
+            masks.next(ByteClasses { separators, digits, zeros: mask(b"0"), points: mask(b"."), minuses: mask(b"-") })
         };
         let end = start + cell.len();
-        let doubts = all.as_bytes().chunks(64).map(glance_at).collect::<Vec<_>>()[end / 64];
+        let doubts = all.as_bytes().chunks(64).map(doubts_in).collect::<Vec<_>>()[end / 64];
         for (doubts, earlier) in [(doubts.whole, "1"), (doubts.number, "0.5")] {
             let is_doubted = doubts >> (end % 64) & 1 == 1;
             assert!(is_doubted || type_of([earlier, cell]) == type_of([earlier]), "{all:?} after {earlier}");

@@ -67,7 +67,7 @@ impl<'a> Spelling<'a> {
             digits.pop().filter(|&last| last == '0')?;
             zeros += 1;
         }
-        format!("{}{digits}{}", self.sign, "0".repeat(zeros.min(40) as usize)).parse().ok()
+        format!("{}{digits}{}", self.sign, "0".repeat(zeros.min(40).try_into().unwrap())).parse().ok()
     }
 }
 
@@ -131,7 +131,8 @@ pub fn value_of(cell: &str, sql_type: &str) -> Option<Value> {
             };
             let holds = |number: Spelling<'_>| {
                 number.is_in_range(nearest)
-                    && (!number.is_past_exact(bits) || number.scaled(0) == Some(nearest as i128))
+                    && (!number.is_past_exact(bits)
+                        || number.scaled(0).is_some_and(|whole| whole.to_string() == format!("{nearest:.0}")))
             };
             Spelling::of(trimmed).is_none_or(holds).then(|| Value::Double(nearest.to_bits()))
         }

@@ -1,10 +1,23 @@
-//! Which cells are plainly numbers, told from masks of 64 bytes with no look at any one cell.
+//! Finds the cells that may be no plain numbers, from bit masks of 64 bytes and with no look at any one cell.
 //!
-//! This only ever confirms what `kind` would say. Of any other cell, such as `1e5` or ` 7`, it has doubts.
+//! Each rule that a number can break marks the byte that breaks it. An addition then carries each mark to the separator
+//! that ends its cell. With `|` for a tab, and the lowest bit on the left:
+//!
+//! ```text
+//! text                 12|007|1.5|2.3.4|x|-8|
+//! after a first zero   ....1.................
+//! a second point       ...............1......
+//! a stranger           ..................1...
+//! doubts.number        .......1.........1.1..    007, 2.3.4 and x
+//! a point              .........1...1.1......
+//! doubts.whole         .......1...1.....1.1..    and 1.5
+//! ```
+//!
+//! A cell with no doubt is surely of that kind. One in doubt may still be, as `1e5` and ` 7` are: the rule decides those.
 
 /// A bit for each of 64 bytes that is of that class. A separator is of no other.
 #[derive(Clone, Copy)]
-pub struct Classes {
+pub struct ByteClasses {
     pub separators: u64,
     pub digits: u64,
     pub zeros: u64,
@@ -21,9 +34,9 @@ pub struct Doubts {
     pub number: u64,
 }
 
-/// What the text so far passes on to its next 64 bytes.
+/// The bits that each mask carries over from one 64 bytes to the next.
 #[derive(Default)]
-pub struct Glance {
+pub struct BlockMasks {
     in_cell: Shift<1>,
     minus: Shift<1>,
     first_zero: Shift<1>,
@@ -39,11 +52,12 @@ pub struct Glance {
     number: Ripple,
 }
 
-impl Glance {
+impl BlockMasks {
     #[inline(always)]
-    pub fn next(&mut self, classes: Classes) -> Doubts {
-        let Classes { separators, digits, zeros, points, minuses } = classes;
-        let (starts, after_minus) = (!self.in_cell.after(!separators), self.minus.after(minuses));
+    pub fn next(&mut self, classes: ByteClasses) -> Doubts {
+        let ByteClasses { separators, digits, zeros, points, minuses } = classes;
+        let starts = !self.in_cell.after(!separators);
+        let after_minus = self.minus.after(minuses);
         // Each digit or point that ends a run of that many.
         let one = digits | points;
         let two = one & self.for_two.after(one);
@@ -76,7 +90,7 @@ impl<const N: u32> Shift<N> {
     }
 }
 
-/// Moves bits on to the end of a run, as the carry of an addition.
+/// Moves bits to the end of a run of ones. Adding a bit to such a run clears it, and sets the bit after it.
 #[derive(Default)]
 struct Ripple(bool);
 
@@ -103,11 +117,13 @@ mod tests {
     /// The rule's slow twin checks that no other cell passes, in test/rust/numbers.rs.
     #[test]
     fn plain_numbers_are_not_doubted() {
-        let text = b"0\t-123456789\t\t0.05\t-12.\t1234567890\t";
+        let text = b"0\t-123456789\t\t0.05\t-12.\t1234567890\t0.1234567890123456\t";
         let mask = |class: &[u8]| text.iter().rfold(0, |bits, byte| bits << 1 | u64::from(class.contains(byte)));
-        let (separators, digits) = (mask(b"\t"), mask(b"0123456789"));
-        let classes = Classes { separators, digits, zeros: mask(b"0"), points: mask(b"."), minuses: mask(b"-") };
-        let doubts = Glance::default().next(classes);
-        assert_eq!((doubts.whole, doubts.number), (separators & u64::MAX << 14, 0));
+        let separators = mask(b"\t");
+        let digits = mask(b"0123456789");
+        let classes = ByteClasses { separators, digits, zeros: mask(b"0"), points: mask(b"."), minuses: mask(b"-") };
+        let doubts = BlockMasks::default().next(classes);
+        assert_eq!(doubts.whole, separators & u64::MAX << 14);
+        assert_eq!(doubts.number, 0);
     }
 }

@@ -1,8 +1,8 @@
-//! A short cut to the kind of the numbers that `lanes` declines: those of up to 31 bytes, and those with an exponent.
+//! Recognises the numbers that `short_cells` declines: those of up to 31 bytes, and those with an exponent.
 
 use wide::u8x16;
 
-use super::{Span, cells::Window, numeral::DOUBLE_DIGITS};
+use crate::infer::{Span, cells::Window, numeral::DOUBLE_DIGITS};
 
 /// Whether the cell is surely a number.
 #[inline(always)]
@@ -42,17 +42,4 @@ fn is_decimal(window: &Window, len: usize, most_digits: usize) -> bool {
 fn between(bytes: u8x16, first: u8, last: u8) -> u32 {
     let above_first = bytes - u8x16::splat(first);
     above_first.min(u8x16::splat(last - first)).simd_eq(above_first).to_bitmask()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The rule's slow twin checks that no other cell passes, in test/rust/numbers.rs.
-    #[test]
-    fn long_and_scientific_numbers_take_the_short_cut() {
-        for cell in ["0.12345678901234567", "-4.3637535848759304e-8", "1E+05"] {
-            assert!(is_number(format!("{cell:\t<32}").as_bytes(), Span::new(0, cell.len())), "{cell}");
-        }
-    }
 }

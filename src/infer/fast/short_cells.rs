@@ -1,18 +1,28 @@
-//! Short cuts for cells of up to 16 bytes, many at a time.
+//! Reads cells of up to 16 bytes, many at a time.
 //!
-//! Each either gives the answer that `kind` and `parse` would give, or declines. They are arithmetic on words with no
-//! branch, which the compiler turns into vector instructions. An empty cell passes each test and reads as zero.
+//! Each cell is one lane of a loop with no branch, which the compiler turns into vector instructions. A cell is loaded as
+//! one or two words, and worked on a word at a time. For `-12.5`, with the first byte on the left:
+//!
+//! ```text
+//! loaded            - 1 2 . 5 ? ? ?    with whatever follows the cell
+//! as digits         0 0 0 0 1 2 . 5    moved to the end, with 0 for the minus
+//! point taken out   0 0 0 0 0 1 2 5    = 125, by three multiplications
+//! place of point    0 0 0 0 0 0 1 0    = 10, in the same way
+//! value             -(125 / 10)
+//! ```
+//!
+//! Every lane gets a value, and a flag that says whether it is sure. An empty cell is sure, and reads as zero.
 
 use bytemuck::pod_read_unaligned;
 use multiversion::multiversion;
 
-use super::{Cells, Span, parse::LARGEST_EXACT_FLOAT};
+use crate::infer::{Cells, Span, parse::LARGEST_EXACT_FLOAT};
 
 /// The most cells that are read at a time.
 pub const LANES: usize = 256;
 
 /// Reads up to [`LANES`] cells into `values`, and gives the lanes that were declined.
-pub fn read<T: ShortCut>(cells: Cells<'_>, values: &mut [T]) -> impl Iterator<Item = usize> + use<T> {
+pub fn read<T: FromShortCell>(cells: Cells<'_>, values: &mut [T]) -> impl Iterator<Item = usize> + use<T> {
     let mut is_sure = [false; LANES];
     let lanes = if read_all(cells, values, &mut is_sure) { 0 } else { cells.spans.len() };
     (0..lanes).filter(move |&lane| !is_sure[lane])
@@ -20,33 +30,41 @@ pub fn read<T: ShortCut>(cells: Cells<'_>, values: &mut [T]) -> impl Iterator<It
 
 /// Says whether all lanes are sure.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+bmi2"))]
-fn read_all<T: ShortCut>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool]) -> bool {
+fn read_all<T: FromShortCell>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool]) -> bool {
+    read_by_length(cells, values, is_sure)
+}
+
+#[inline(always)]
+fn read_by_length<T: FromShortCell>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool]) -> bool {
     let longer_than = |len| cells.spans.iter().map(|span| u32::from(span.len > len)).sum::<u32>() as usize;
     if longer_than(8) == 0 {
         return read_each::<T, false>(cells, values, is_sure);
     }
-    // Where most would be declined, all are.
+    // Where most cells are too long, trying the others does not pay.
     longer_than(16) <= cells.spans.len() / 2 && read_each::<T, true>(cells, values, is_sure)
 }
 
 #[inline(always)]
-fn read_each<T: ShortCut, const LONG: bool>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool]) -> bool {
+fn read_each<T: FromShortCell, const LONG: bool>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool]) -> bool {
     let Some(last) = cells.text.len().checked_sub(8) else { return false };
-    // Past the last word this gives NULs, which every short cut declines. It loads all the same, as AVX2 cannot
+    // Past the last word this gives NULs, which no type accepts. It loads all the same, as AVX2 cannot
     // vectorise a load that may not happen.
     let word_at = |at: usize| {
         let word = pod_read_unaligned::<u64>(&cells.text[at.min(last)..][..8]).to_le();
         if at <= last { word } else { 0 }
     };
-    let (count, mut doubts) = (cells.spans.len(), 0u64);
+    let count = cells.spans.len();
+    let mut doubts = 0u64;
     // Cells that do not fill a vector would be read one by one, which takes longer than reading a few twice.
-    let (in_vectors, rest) = (count / 8 * 8, count % 8);
-    for lanes in [0..in_vectors, if rest > 0 { count.saturating_sub(8)..count } else { 0..0 }] {
-        let (spans, values, is_sure) = (&cells.spans[lanes.clone()], &mut values[lanes.clone()], &mut is_sure[lanes]);
+    let in_vectors = count / 8 * 8;
+    for lanes in [0..in_vectors, if in_vectors < count { count.saturating_sub(8)..count } else { 0..0 }] {
+        let spans = &cells.spans[lanes.clone()];
+        let values = &mut values[lanes.clone()];
+        let is_sure = &mut is_sure[lanes];
         for lane in 0..spans.len() {
             let Span { start, len } = spans[lane];
             let tail = LONG.then(|| word_at(start as usize + len.saturating_sub(8) as usize));
-            (values[lane], is_sure[lane]) = T::read(Short { head: word_at(start as usize), tail, len: len.into() });
+            (values[lane], is_sure[lane]) = T::read(ShortCell { head: word_at(start as usize), tail, len: len.into() });
             doubts |= u64::from(!is_sure[lane]);
         }
     }
@@ -54,15 +72,15 @@ fn read_each<T: ShortCut, const LONG: bool>(cells: Cells<'_>, values: &mut [T], 
 }
 
 /// What a cell can be read as.
-pub trait ShortCut: Copy + Default {
+pub trait FromShortCell: Copy + Default {
     /// The value, and whether that is sure. Mark this `#[inline(always)]`.
-    fn read(cell: Short) -> (Self, bool);
+    fn read(cell: ShortCell) -> (Self, bool);
 }
 
 /// Up to 15 digits. Both they and the power of ten are exact as DOUBLEs, so their quotient is correctly rounded.
-impl ShortCut for f64 {
+impl FromShortCell for f64 {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         let (front, back) = cell.digits();
         let (front, back) = (Decimal::of(front), Decimal::of(back));
         let shift = cell.if_long(if back.has_point { 10_000_000 } else { 100_000_000 }, 1);
@@ -75,10 +93,10 @@ impl ShortCut for f64 {
 }
 
 /// By way of the nearest DOUBLE. Rounding twice goes wrong only where that lies exactly between two FLOATs.
-impl ShortCut for f32 {
+impl FromShortCell for f32 {
     #[inline(always)]
     #[expect(clippy::cast_possible_truncation, reason = "this is the rounding")]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
         let (double, is_sure) = f64::read(cell);
         let is_halfway = double.to_bits() << (64 - DROPPED_BITS) == 1 << 63;
@@ -86,9 +104,9 @@ impl ShortCut for f32 {
     }
 }
 
-impl ShortCut for i64 {
+impl FromShortCell for i64 {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         let (front, back) = cell.digits();
         let size = (value_of(front) * cell.if_long(100_000_000, 1) + value_of(back)).cast_signed();
         (if cell.minus() == 1 { -size } else { size }, (non_digits(front) | non_digits(back) == 0) & (cell.len <= 16))
@@ -96,17 +114,18 @@ impl ShortCut for i64 {
 }
 
 /// Up to nine digits.
-impl ShortCut for i32 {
+impl FromShortCell for i32 {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    #[expect(clippy::cast_possible_truncation, reason = "a value that does not fit is not sure")]
+    fn read(cell: ShortCell) -> (Self, bool) {
         let (value, is_sure) = i64::read(cell);
         (value as Self, is_sure & (cell.len <= 9 + cell.minus()))
     }
 }
 
-impl ShortCut for bool {
+impl FromShortCell for bool {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         let lower_case = cell.head | each_byte(0x20);
         let is_true = (cell.len == 4) & (lower_case << 32 == u64::from_le_bytes(*b"\0\0\0\0true"));
         let is_false = (cell.len == 5) & (lower_case << 24 == u64::from_le_bytes(*b"\0\0\0false"));
@@ -114,53 +133,53 @@ impl ShortCut for bool {
     }
 }
 
-/// A cell that the typing rule makes a number, as it does no `007`.
-#[derive(Clone, Copy, Default)]
+/// A cell that the typing rule calls a number. Unlike `f64`, it declines `007`.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Number;
 
-impl ShortCut for Number {
+impl FromShortCell for Number {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         let goes_on_with_digit = (cell.len > 1 + cell.minus()) & (cell.unsigned_head() >> 8 & 0xFF != u64::from(b'.'));
         (Self, f64::read(cell).1 & !(cell.starts_with_zero() & goes_on_with_digit))
     }
 }
 
-/// A cell that the typing rule makes a whole number of 32 bits, as it does no `-0`.
-#[derive(Clone, Copy, Default)]
+/// A cell that the typing rule calls a whole number of 32 bits. Unlike `i32`, it declines `007` and `-0`.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Whole;
 
-impl ShortCut for Whole {
+impl FromShortCell for Whole {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         (Self, i32::read(cell).1 & !(cell.starts_with_zero() & (cell.len > 1)))
     }
 }
 
 /// The same with up to 15 digits, which stay under 2^53.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Wide;
 
-impl ShortCut for Wide {
+impl FromShortCell for Wide {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         (Self, i64::read(cell).1 & (cell.len <= 15) & !(cell.starts_with_zero() & (cell.len > 1)))
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Empty;
 
-impl ShortCut for Empty {
+impl FromShortCell for Empty {
     #[inline(always)]
-    fn read(cell: Short) -> (Self, bool) {
+    fn read(cell: ShortCell) -> (Self, bool) {
         (Self, cell.len == 0)
     }
 }
 
 /// A cell as little-endian words.
 #[derive(Clone, Copy)]
-pub struct Short {
+pub struct ShortCell {
     /// The eight bytes from its start, some of which may lie past its end.
     head: u64,
     /// Its last eight. `None` where no lane is longer than its head, which halves the work.
@@ -168,7 +187,7 @@ pub struct Short {
     len: u64,
 }
 
-impl Short {
+impl ShortCell {
     #[inline(always)]
     fn minus(self) -> u64 {
         u64::from((self.head & 0xFF == u64::from(b'-')) & (self.len > 1))
@@ -212,7 +231,8 @@ impl Decimal {
     #[inline(always)]
     fn of(word: u64) -> Self {
         let point = non_digits(word) >> 7;
-        let (at_point, before_point) = (point.wrapping_mul(0xFF), point.saturating_sub(1));
+        let at_point = point.wrapping_mul(0xFF);
+        let before_point = point.saturating_sub(1);
         Self {
             digits: value_of((word & before_point) << 8 | word & !(before_point | at_point)),
             scale: value_of(point),
@@ -249,23 +269,57 @@ fn as_double(value: u64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::fmt::Debug;
 
-    /// The rule's slow twin checks the values, in test/rust/numbers.rs. This checks that the short cuts are taken.
-    fn sure<T: ShortCut>(cell: &str) -> Option<T> {
-        let (text, mut value) = (format!("{cell}\t1234567"), [T::default()]);
-        let declined = read(Cells { text: text.as_bytes(), spans: &[Span::new(0, cell.len())] }, &mut value).count();
-        (declined == 0).then_some(value[0])
+    use super::*;
+    use crate::infer::{Kinds, fast::tests::with_cells, kind::parse_boolean, parse};
+
+    #[multiversion(targets("x86_64+avx2+bmi2"))]
+    fn read_without_avx512<T: FromShortCell>(cells: Cells<'_>, values: &mut [T], is_sure: &mut [bool]) -> bool {
+        read_by_length(cells, values, is_sure)
+    }
+
+    /// Each variant is sure of the same cells, and gives them the value that `slowly` does.
+    fn check<T: FromShortCell + Debug>(slowly: impl Fn(&[u8]) -> Option<T>) {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut sure_cells = 0;
+        for _ in 0..100 {
+            let longest = [8, 18][rng.usize(..2)];
+            let mut cell = |_| match rng.u8(..20) {
+                0 => ["true", "False", "truer"][rng.usize(..3)].to_owned(),
+                _ => (0..rng.usize(1..=longest))
+                    .map(|_| char::from(b"01234567890123456789-.e"[rng.usize(..23)]))
+                    .collect(),
+            };
+            let cells: Vec<String> = (0..LANES - 3).map(&mut cell).collect();
+            let cells: Vec<&str> = cells.iter().map(String::as_str).take(rng.usize(1..LANES)).collect();
+            let sure_in = |variant: fn(Cells<'_>, &mut [T], &mut [bool]) -> bool| {
+                let mut values = [T::default(); LANES];
+                let mut is_sure = [false; LANES];
+                with_cells(&cells, |cells| variant(cells, &mut values, &mut is_sure));
+                for lane in (0..cells.len()).filter(|&lane| is_sure[lane]) {
+                    let wanted = slowly(cells[lane].as_bytes());
+                    assert_eq!(format!("{:?}", Some(values[lane])), format!("{wanted:?}"), "{}", cells[lane]);
+                }
+                is_sure
+            };
+            let is_sure = sure_in(read_by_length);
+            assert!(is_sure == sure_in(read_without_avx512) && is_sure == sure_in(read_all), "{cells:?}");
+            sure_cells += is_sure.iter().filter(|is_sure| **is_sure).count();
+        }
+        assert!(sure_cells > 100);
     }
 
     #[test]
-    fn common_cells_are_not_declined() {
-        assert_eq!(sure("-123456789"), Some(-123_456_789i32));
-        assert_eq!(sure("1234567890123456"), Some(1_234_567_890_123_456i64));
-        assert_eq!(sure("-0.012345"), Some(-0.012345));
-        assert_eq!(sure("12345678901.2345"), Some(12_345_678_901.234_5));
-        assert_eq!(sure("FALSE"), Some(false));
-        assert!(["", "0", "-7", "123456789"].into_iter().all(|cell| sure::<Whole>(cell).is_some()));
-        assert!(["", "0", "0.5", "-.5", "5."].into_iter().all(|cell| sure::<Number>(cell).is_some()));
+    fn every_instruction_set_of_this_processor_agrees_with_the_rule() {
+        let is_within = |kinds, cell: &[u8]| Kinds::of_cell(cell) | kinds == kinds;
+        check(parse::double);
+        check(parse::float);
+        check(parse::whole::<i32>);
+        check(parse::whole::<i64>);
+        check(parse_boolean);
+        check(|cell| is_within(Kinds::WHOLE, cell).then_some(Whole));
+        check(|cell| is_within(Kinds::WIDE, cell).then_some(Wide));
+        check(|cell| is_within(Kinds::NUMBER, cell).then_some(Number));
     }
 }
