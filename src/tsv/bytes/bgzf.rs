@@ -1,18 +1,15 @@
 //! bgzip: gzip whose members state their size, so that they can be inflated on all threads.
 
 use std::{
-    collections::VecDeque,
     io::{self, BufReader, Cursor, Read},
     sync::Arc,
 };
-
-use flate2::bufread::MultiGzDecoder;
 
 use super::{
     gzip::{Gzip, ends_after_padding},
     stream::{Reader, read_up_to},
 };
-use crate::runtime::{Task, Workers};
+use crate::runtime::{OrderedTasks, Workers};
 
 pub const HEADER_BYTES: usize = 18;
 const MEMBERS_A_TASK: usize = 8;
@@ -30,8 +27,9 @@ pub fn member_size(header: &[u8]) -> Option<usize> {
 pub struct Bgzf {
     /// `None` once all members have been handed out.
     stored: Option<BufReader<Reader>>,
-    workers: Arc<Workers>,
-    inflating: VecDeque<Task<io::Result<Vec<u8>>>>,
+    inflating: OrderedTasks<io::Result<Vec<u8>>>,
+    /// Keeps the threads alive.
+    _workers: Arc<Workers>,
     current: Cursor<Vec<u8>>,
     last_was_empty: bool,
     /// Plain gzip members that follow, as after `cat a.bgz b.gz`.
@@ -42,8 +40,8 @@ impl Bgzf {
     pub fn new(stored: BufReader<Reader>, workers: Arc<Workers>) -> Self {
         Self {
             stored: Some(stored),
-            workers,
-            inflating: VecDeque::new(),
+            inflating: OrderedTasks::new(&workers),
+            _workers: workers,
             current: Cursor::default(),
             last_was_empty: false,
             rest: Box::new(io::empty()),
@@ -75,23 +73,20 @@ impl Bgzf {
 }
 
 fn inflate(members: &[u8]) -> io::Result<Vec<u8>> {
-    let limit = MEMBERS_A_TASK * MEMBER_TEXT_BYTES;
-    let mut text = Vec::new();
-    read_up_to(&mut MultiGzDecoder::new(members), limit + 1, &mut text)?;
-    if text.len() > limit { Err(io::Error::other("a bgzip block is too large")) } else { Ok(text) }
+    Ok(sirocco::decompress(sirocco::Format::Gzip, members, MEMBERS_A_TASK * MEMBER_TEXT_BYTES)?)
 }
 
 impl Read for Bgzf {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.current.position() == self.current.get_ref().len() as u64 {
-            while self.stored.is_some() && self.inflating.len() < self.workers.window() {
+            while self.stored.is_some() && !self.inflating.is_full() {
                 let members = self.next_members()?;
                 if !members.is_empty() {
-                    self.inflating.push_back(self.workers.spawn(move || Ok(inflate(&members))));
+                    self.inflating.push(members.len(), move || Ok(inflate(&members)));
                 }
             }
-            let Some(task) = self.inflating.pop_front() else { return self.rest.read(out) };
-            self.current = Cursor::new(self.workers.wait(task).map_err(io::Error::other)??);
+            let Some(text) = self.inflating.next() else { return self.rest.read(out) };
+            self.current = Cursor::new(text.map_err(io::Error::other)??);
         }
         self.current.read(out)
     }

@@ -2,14 +2,14 @@
 
 use std::io::{self, BufRead, Read};
 
-use flate2::bufread::GzDecoder;
+use sirocco::{Format, inflate::Reader};
 
 /// `None` after the last member.
-pub struct Gzip<R>(Option<GzDecoder<R>>);
+pub struct Gzip<R>(Option<Reader<R>>);
 
 impl<R: BufRead> Gzip<R> {
     pub fn new(stored: R) -> Self {
-        Self(Some(GzDecoder::new(stored)))
+        Self(Some(Reader::new(Format::Gzip, stored)))
     }
 }
 
@@ -21,7 +21,7 @@ impl<R: BufRead> Read for Gzip<R> {
                 return Ok(len);
             }
             let is_last = ends_after_padding(member.get_mut())?;
-            self.0 = self.0.take().filter(|_| !is_last).map(|member| GzDecoder::new(member.into_inner()));
+            self.0 = self.0.take().filter(|_| !is_last).map(|member| Reader::new(Format::Gzip, member.into_inner()));
         }
         Ok(0)
     }
