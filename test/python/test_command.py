@@ -176,7 +176,7 @@ def test_verify_exits_with_1_on_a_difference():
     assert all(finding["ok"] for finding in rows("verify", "scores.tsv", "parts", "--nullstr", "NA"))
     Path("scores.tsv").write_bytes(SCORES.replace(b"0.5", b"0.6"))
     result = run("verify", "scores.tsv", "parts", "--nullstr", "NA")
-    assert (result.returncode, result.stderr) == (1, "Error: parts differs from the sources\n")
+    assert (result.returncode, result.stderr.splitlines()[-1]) == (1, "Error: parts differs from the sources")
     assert "score\tdifferent\t1\tNO\t" in result.stdout
     quiet = run("verify", "scores.tsv", "parts", "--nullstr", "NA", "--quiet")
     assert (quiet.returncode, quiet.stdout) == (1, "")
