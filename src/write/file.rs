@@ -16,7 +16,7 @@ use parquet::{
 };
 
 use super::{
-    encode::{Chunk, Compressor, encode},
+    encode::{Chunk, Encoder, encode},
     plan::{Plan, Settled},
     target::{Finished, Target},
 };
@@ -28,7 +28,7 @@ use crate::{
 pub struct ParquetFile {
     plan: Arc<Plan>,
     workers: Arc<Workers>,
-    compressor: Compressor,
+    encoder: Encoder,
     spool: Spool,
     /// For the rows that are being gathered or encoded.
     budget: usize,
@@ -64,7 +64,7 @@ struct Job {
 impl ParquetFile {
     pub fn new(target: Target, plan: Arc<Plan>, resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            compressor: Compressor::new(plan.options.codec, Queue::clone(&workers)),
+            encoder: Encoder::new(&plan.options, Queue::clone(&workers)),
             plan,
             workers,
             spool: Spool::new(resources, &resources.budget.put_aside),
@@ -161,11 +161,12 @@ impl ParquetFile {
         // The largest first, so that no thread is left alone with it at the end.
         work.sort_by_key(|(_, _, bytes, _)| Reverse(*bytes));
         for (column, data_type, bytes, parts) in work {
-            let (plan, compressor) = (self.plan.clone(), self.compressor.clone());
+            let plan = self.plan.clone();
+            let encoder = self.encoder.clone();
             let task = self.workers.spawn(move || {
                 let typed =
                     parts.into_iter().map(|part| plan.convert(column, part, &data_type)).collect::<Result<_>>()?;
-                encode(plan.field(column, &data_type), typed, plan.styles[column], &compressor)
+                encode(plan.field(column, &data_type), typed, plan.styles[column], &encoder)
             });
             self.bytes_in_hand += bytes;
             self.jobs.push_back(Job { group, column, bytes, task });

@@ -17,7 +17,7 @@ use arrow_array::RecordBatch;
 
 use self::{csv::CsvCopy, file::ParquetFile, groups::Groups};
 pub use self::{
-    options::{Codec, WriteOptions},
+    options::{Codec, ParquetVersion, WriteOptions},
     plan::{InputKind, Plan},
     publish::publish,
     target::{Finished, STANDARD_OUTPUT, Stored, Target, check_replaceable, is_named_parquet},

@@ -12,6 +12,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct WriteOptions {
     pub codec: Codec,
+    pub version: ParquetVersion,
     pub row_group_size: Option<usize>,
     pub sort_key: Vec<String>,
     pub bloom_filter: Option<Vec<String>>,
@@ -25,6 +26,7 @@ impl WriteOptions {
         "sort_key",
         "compression",
         "compression_level",
+        "parquet_version",
         "row_group_size",
         "bloom_filter",
         "blob",
@@ -41,6 +43,7 @@ impl WriteOptions {
         }
         Ok(Self {
             codec: Codec::new(given.text("compression").as_deref(), level)?,
+            version: given.parsed("parquet_version", "'V1' or 'V2'", ParquetVersion::named)?.unwrap_or_default(),
             row_group_size: given.parsed("row_group_size", "a whole number from 1 to 2147483647", rows)?,
             sort_key: given.texts("sort_key")?.unwrap_or_default(),
             bloom_filter: given.texts("bloom_filter")?,
@@ -51,32 +54,50 @@ impl WriteOptions {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Which encodings a file may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ParquetVersion {
+    /// PLAIN, RLE and dictionaries, which every reader gets right.
+    #[default]
+    V1,
+    /// The delta encodings too.
+    V2,
+}
+
+impl ParquetVersion {
+    fn named(name: &str) -> Option<Self> {
+        match name.to_ascii_uppercase().as_str() {
+            "V1" => Some(Self::V1),
+            "V2" => Some(Self::V2),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Codec {
     Uncompressed,
     Snappy,
     Gzip(u32),
     Zstd(i32),
+    /// With as much effort as each page repays.
+    #[default]
+    ZstdByData,
 }
 
-const DEFAULT_LEVEL: i32 = 9;
-
-impl Default for Codec {
-    fn default() -> Self {
-        Self::Zstd(DEFAULT_LEVEL)
-    }
-}
+const DEFAULT_GZIP_LEVEL: i32 = 9;
 
 impl Codec {
     pub fn new(name: Option<&str>, level: Option<i64>) -> Result<Self> {
         let name = name.unwrap_or("zstd").to_ascii_lowercase();
         let level_in = |range: RangeInclusive<i32>| {
             let fitting =
-                level.map_or(Some(DEFAULT_LEVEL), |level| level.try_into().ok().filter(|n| range.contains(n)));
+                level.map_or(Some(DEFAULT_GZIP_LEVEL), |level| level.try_into().ok().filter(|n| range.contains(n)));
             let (lowest, highest) = range.into_inner();
             fitting.ok_or_else(|| Error::Invalid(format!("compression_level for {name} is from {lowest} to {highest}")))
         };
         match name.as_str() {
+            "zstd" if level.is_none() => Ok(Self::ZstdByData),
             "zstd" => level_in(1..=22).map(Self::Zstd),
             "gzip" => level_in(1..=9).map(|level| Self::Gzip(level.unsigned_abs())),
             "snappy" | "uncompressed" if level.is_some() => {

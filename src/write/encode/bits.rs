@@ -8,16 +8,16 @@ pub const DELTA_MINIBLOCK: usize = DELTA_BLOCK / DELTA_MINIBLOCKS;
 /// Repeats are looked for in pieces of this many values. Shorter runs are left to the compressor.
 const RUN_PIECE: usize = 32;
 
-pub fn width_of(largest: u64) -> u32 {
-    u64::BITS - largest.leading_zeros()
+pub fn width_of(largest: u64) -> u8 {
+    (u64::BITS - largest.leading_zeros()).to_le_bytes()[0]
 }
 
 fn put_varint(mut value: u64, out: &mut Vec<u8>) {
     while value >= 0x80 {
-        out.push(value as u8 | 0x80);
+        out.push(value.to_le_bytes()[0] | 0x80);
         value >>= 7;
     }
-    out.push(value as u8);
+    out.push(value.to_le_bytes()[0]);
 }
 
 fn put_zigzag(value: i64, out: &mut Vec<u8>) {
@@ -25,10 +25,15 @@ fn put_zigzag(value: i64, out: &mut Vec<u8>) {
 }
 
 /// Packs `values`, and zeros up to the next multiple of eight, into `width` bits each.
-fn pack<T: Copy + Default + Into<u64>>(values: &[T], width: u32, out: &mut Vec<u8>) {
+fn pack<T: Copy + Default + Into<u64>>(values: &[T], width: u8, out: &mut Vec<u8>) {
     let (whole, rest) = values.as_chunks::<8>();
     let last = (!rest.is_empty()).then(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or_default()));
     let groups = whole.iter().chain(&last);
+    if width == 8 {
+        out.extend(values.iter().map(|&value| value.into().to_le_bytes()[0]));
+        out.resize(out.len() + values.len().next_multiple_of(8) - values.len(), 0);
+        return;
+    }
     if width <= 16 {
         // Eight values fit one store. The next overwrites the excess.
         let four = |four: &[T]| four.iter().rev().fold(0, |bits, &value| bits << width | value.into());
@@ -40,27 +45,30 @@ fn pack<T: Copy + Default + Into<u64>>(values: &[T], width: u32, out: &mut Vec<u
         });
         return;
     }
-    let (mut bits, mut count) = (0u128, 0);
+    let mut bits = 0u128;
+    let mut count = 0;
     for &value in groups.flatten() {
         bits |= u128::from(value.into()) << count;
         count += width;
         if count >= 64 {
-            out.extend_from_slice(&(bits as u64).to_le_bytes());
-            (bits, count) = (bits >> 64, count - 64);
+            out.extend_from_slice(&bits.to_le_bytes()[..8]);
+            bits >>= 64;
+            count -= 64;
         }
     }
     out.extend_from_slice(&bits.to_le_bytes()[..count as usize / 8]);
 }
 
 /// The hybrid of run lengths and bit packing, for the ids of a dictionary.
-pub fn put_hybrid(values: &[u32], width: u32, out: &mut Vec<u8>) {
+pub fn put_hybrid(values: &[u32], width: u8, out: &mut Vec<u8>) {
     let put_packed = |values: &[u32], out: &mut Vec<u8>| {
         if !values.is_empty() {
             put_varint((values.len().div_ceil(8) as u64) << 1 | 1, out);
             pack(values, width, out);
         }
     };
-    let (mut unwritten, mut at) = (0, 0);
+    let mut unwritten = 0;
+    let mut at = 0;
     while let Some(piece) = values[at..].first_chunk::<RUN_PIECE>() {
         let value = piece[0];
         if piece.iter().fold(0, |differs, other| differs | other ^ value) != 0 {
@@ -91,8 +99,8 @@ pub fn put_levels(rows: usize, nulls: Option<&NullBuffer>, out: &mut Vec<u8>) {
         put_varint((rows as u64) << 1, out);
         out.push(u8::from(nulls.is_none_or(|nulls| nulls.null_count() == 0)));
     }
-    let len = (out.len() - start - 4) as u32;
-    out[start..start + 4].copy_from_slice(&len.to_le_bytes());
+    let len = out.len() - start - 4;
+    out[start..start + 4].copy_from_slice(&len.to_le_bytes()[..4]);
 }
 
 /// DELTA_BINARY_PACKED. Differences wrap around in the width of `T`, as readers expect.
@@ -110,10 +118,10 @@ pub fn put_deltas<T: Copy + Into<i64>>(values: &[T], out: &mut Vec<u8>) {
         let mut excess = [0; DELTA_BLOCK];
         excess.iter_mut().zip(deltas()).for_each(|(excess, delta)| *excess = delta.abs_diff(least));
         let miniblocks = excess.as_chunks::<DELTA_MINIBLOCK>().0;
-        let widths: [u32; DELTA_MINIBLOCKS] =
+        let widths: [u8; DELTA_MINIBLOCKS] =
             std::array::from_fn(|at| width_of(miniblocks[at].iter().fold(0, |all, excess| all | excess)));
         put_zigzag(least, out);
-        out.extend(widths.map(|width| width as u8));
+        out.extend(widths);
         miniblocks.iter().zip(widths).for_each(|(miniblock, width)| pack(miniblock, width, out));
     }
 }

@@ -2,64 +2,94 @@
 
 use std::{
     io::Write,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
 };
 
 use parquet::basic::{Compression, GzipLevel, ZstdLevel};
 
+use super::effort::{self, Content, Effort};
 use crate::{
     error::{Error, Result},
     runtime::{Queue, lock},
     write::Codec,
 };
 
+type Contexts = Mutex<Vec<(Effort, zstd::bulk::Compressor<'static>)>>;
+
+/// A zstd context takes megabytes, and making one costs more than compressing a small page. So all the files that are
+/// being written share the idle ones, which go with the last file.
+static IDLE_CONTEXTS: Mutex<Weak<Contexts>> = Mutex::new(Weak::new());
+
 #[derive(Clone)]
 pub struct Compressor {
     codec: Codec,
     /// For the pages of a chunk that is too large for one thread.
     pub queue: Queue,
-    /// Making a zstd context costs more than compressing a small page, so they are used again.
-    idle: Arc<Mutex<Vec<zstd::bulk::Compressor<'static>>>>,
+    idle: Arc<Contexts>,
 }
 
 impl Compressor {
     pub fn new(codec: Codec, queue: Queue) -> Self {
-        Self { codec, queue, idle: Arc::default() }
+        let mut shared = lock(&IDLE_CONTEXTS);
+        let idle = shared.upgrade().unwrap_or_default();
+        *shared = Arc::downgrade(&idle);
+        Self { codec, queue, idle }
     }
 
     pub fn codec(&self) -> Codec {
         self.codec
     }
 
-    pub fn compress(&self, page: &[u8]) -> Result<Vec<u8>> {
+    pub fn compress(&self, page: &[u8], content: Content) -> Result<Vec<u8>> {
         match self.codec {
             Codec::Uncompressed => Ok(page.to_vec()),
             Codec::Snappy => {
-                snap::raw::Encoder::new().compress_vec(page).map_err(|error| Error::invalid(error.to_string()))
+                snap::raw::Encoder::new().compress_vec(page).map_err(|error| Error::Bug(error.to_string()))
             }
             Codec::Gzip(level) => {
                 let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(level));
                 encoder.write_all(page)?;
                 Ok(encoder.finish()?)
             }
-            Codec::Zstd(level) => {
-                let idle = lock(&self.idle).pop();
-                let mut context = idle.map_or_else(|| zstd::bulk::Compressor::new(level), Ok)?;
-                let compressed = context.compress(page)?;
-                lock(&self.idle).push(context);
-                Ok(compressed)
-            }
+            Codec::Zstd(level) => self.zstd(page, Effort::Level(level)),
+            Codec::ZstdByData => effort::compress(page, content, |bytes, effort| self.zstd(bytes, effort)),
         }
+    }
+
+    fn zstd(&self, bytes: &[u8], effort: Effort) -> Result<Vec<u8>> {
+        let mut context = self.take_idle(effort).map_or_else(|| new_context(effort), Ok)?;
+        let compressed = context.compress(bytes)?;
+        lock(&self.idle).push((effort, context));
+        Ok(compressed)
+    }
+
+    fn take_idle(&self, effort: Effort) -> Option<zstd::bulk::Compressor<'static>> {
+        let mut idle = lock(&self.idle);
+        let latest = idle.iter().rposition(|(made_for, _)| *made_for == effort)?;
+        Some(idle.remove(latest).1)
     }
 }
 
+fn new_context(effort: Effort) -> Result<zstd::bulk::Compressor<'static>> {
+    let mut context = zstd::bulk::Compressor::default();
+    effort.parameters().into_iter().try_for_each(|parameter| context.set_parameter(parameter))?;
+    Ok(context)
+}
+
 impl Codec {
+    /// Whether frequent bytes get shorter codes.
+    pub(super) fn codes_entropy(self) -> bool {
+        !matches!(self, Self::Uncompressed | Self::Snappy)
+    }
+
+    /// For the columns that the `parquet` crate encodes, and for the footer, which records no level.
     pub(super) fn for_parquet(self) -> Result<Compression> {
         Ok(match self {
             Self::Uncompressed => Compression::UNCOMPRESSED,
             Self::Snappy => Compression::SNAPPY,
             Self::Gzip(level) => Compression::GZIP(GzipLevel::try_new(level)?),
             Self::Zstd(level) => Compression::ZSTD(ZstdLevel::try_new(level)?),
+            Self::ZstdByData => Compression::ZSTD(ZstdLevel::try_new(6)?),
         })
     }
 }

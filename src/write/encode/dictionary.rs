@@ -1,10 +1,15 @@
 //! The distinct values of a chunk, and whether listing them pays.
 
+use std::ops::Range;
+
 use super::{
     Dictionary,
     bits::width_of,
+    bounds::Bounded,
+    entropy::bits_a_symbol,
     value::{Direct, Value},
 };
+use crate::write::ParquetVersion;
 
 /// Readers hold a whole dictionary in memory.
 const MAX_BYTES: usize = 8 << 20;
@@ -12,79 +17,107 @@ const MAX_BYTES: usize = 8 << 20;
 const MAX_DISTINCT_SHARE: f64 = 0.48;
 /// A dictionary is quicker to compress and to query, so it wins a near tie.
 const FAVOUR: f64 = 1.1;
+/// Ids store a run of this length in a few bytes.
+const LONG_RUN: usize = 64;
 const SAMPLE_RUNS: usize = 256;
 const SAMPLE_RUN: usize = 8;
 
 pub struct Entries<T> {
-    /// In order, which compresses better, and gives each page's bounds from its ids alone.
     pub values: Vec<T>,
     /// For each value of the chunk, its place in `values`.
     pub ids: Vec<u32>,
+    /// Whether many ids are the same as the one before.
+    pub has_short_runs: bool,
 }
 
-pub fn choose<T: Value>(values: &[T], wish: Dictionary, direct: &Direct) -> Option<Entries<T>> {
-    let entries = match wish {
-        _ if !T::MAY_HAVE_DICTIONARY || values.is_empty() => None,
-        Dictionary::Never => None,
-        Dictionary::Always => Some(build(values)),
-        Dictionary::WhereItPays if hardly_repeats(values) => None,
-        Dictionary::WhereItPays => Some(build(values)).filter(|entries| pays(entries, direct)),
+impl<T: Bounded> Entries<T> {
+    /// The bounds of the values in `range` of the chunk.
+    pub fn bounds(&self, range: Range<usize>) -> Option<(T, T)> {
+        if range.len() == self.ids.len() {
+            return T::bounds(&self.values);
+        }
+        let mut is_used = vec![false; self.values.len()];
+        self.ids[range].iter().for_each(|&id| is_used[id as usize] = true);
+        let used = self.values.iter().zip(is_used).filter_map(|(&value, is_used)| is_used.then_some(value));
+        T::bounds(&used.collect::<Vec<_>>())
+    }
+}
+
+pub fn choose<T: Value>(
+    values: &[T],
+    wish: Dictionary,
+    direct: &Direct,
+    version: ParquetVersion,
+) -> Option<Entries<T>> {
+    let is_forced = wish == Dictionary::Always;
+    if !T::MAY_HAVE_DICTIONARY || values.is_empty() || wish == Dictionary::Never || !is_forced && hardly_repeats(values)
+    {
+        return None;
+    }
+    let (distinct, ids) = build(values);
+    let runs = 1 + ids.iter().zip(&ids[1..]).filter(|(last, next)| last != next).count();
+    let share = distinct.len() as f64 / ids.len() as f64;
+    // Where each value comes in one short run, the compressor finds the repeats, and ids would only add to that.
+    let is_grouped = 2 * runs < 3 * distinct.len() && ids.len() < LONG_RUN * runs && distinct.len() > 256;
+    let pays = || {
+        let entry_bits = T::direct(&distinct, version).packed_bits.max(direct.packed_bits) as f64;
+        id_bits(&ids, distinct.len(), runs) + share * entry_bits <= FAVOUR * direct.packed_bits.max(1) as f64
     };
-    entries.map(sorted)
-}
-
-fn pays<T: Value>(entries: &Entries<T>, direct: &Direct) -> bool {
-    let share = entries.values.len() as f64 / entries.ids.len() as f64;
-    let bytes: usize = entries.values.iter().map(|value| value.plain_bytes()).sum();
-    let entry_bits = || T::direct(&entries.values).packed_bits.max(direct.packed_bits);
-    share <= MAX_DISTINCT_SHARE
-        && bytes <= MAX_BYTES
-        && id_bits(entries) + share * entry_bits() <= FAVOUR * direct.packed_bits.max(1.0)
+    let fits = || distinct.iter().map(|value| value.plain_bytes()).sum::<usize>() <= MAX_BYTES;
+    if !(is_forced || share <= MAX_DISTINCT_SHARE && !is_grouped && fits() && pays()) {
+        return None;
+    }
+    let has_short_runs = 4 * runs < 3 * ids.len();
+    // In order of appearance, frequent values get small ids. That is worth more, unless the entries weigh much.
+    let is_sorted = T::GAINS_BY_ORDER || distinct.len() > (ids.len() / 32).max(256);
+    let (values, ids) = if is_sorted { sorted(&distinct, ids) } else { (distinct, ids) };
+    Some(Entries { values, ids, has_short_runs })
 }
 
 /// About how many bits an id takes once compressed: its width, or less where a few ids are common or come in runs.
-fn id_bits<T>(entries: &Entries<T>) -> f64 {
-    let (ids, mut counts) = (&entries.ids, vec![0u32; entries.values.len()]);
-    let step = (ids.len() / (4 * counts.len()).max(1024)).max(1);
+fn id_bits(ids: &[u32], distinct: usize, runs: usize) -> f64 {
+    let mut counts = vec![0u32; distinct];
+    let step = (ids.len() / (4 * distinct).max(1024)).max(1);
     ids.iter().step_by(step).for_each(|&id| counts[id as usize] += 1);
-    let total = ids.len().div_ceil(step) as f32;
-    let surprise: f32 =
-        counts.iter().filter(|&&count| count > 1).map(|&count| count as f32 * (count as f32).log2()).sum();
-    let entropy = f64::from(total.log2() - surprise / total);
-    let changes = ids.iter().zip(&ids[1..]).filter(|(last, next)| last != next).count();
-    let width = f64::from(width_of(counts.len() as u64 - 1));
-    width.min(1.15 * entropy + 0.2).min(64.0 * changes as f64 / ids.len() as f64)
+    let width = f64::from(width_of(distinct as u64 - 1));
+    width.min(1.15 * bits_a_symbol(&counts) + 0.2).min(64.0 * (runs - 1) as f64 / ids.len() as f64)
 }
 
 /// Whether a sample shows that most values are distinct, which saves building a dictionary to find that out.
 ///
 /// If each of `n` values is there twice, a sample of `s` holds about `s * s / (2 * n)` pairs.
 fn hardly_repeats<T: Value>(values: &[T]) -> bool {
-    let (size, stride) = (SAMPLE_RUNS * SAMPLE_RUN, values.len() / SAMPLE_RUNS);
+    let size = SAMPLE_RUNS * SAMPLE_RUN;
+    let stride = values.len() / SAMPLE_RUNS;
     if values.len() < 4 * size {
         return false;
     }
     // Runs find values that repeat side by side. The jitter keeps the stride from missing those with a period.
     let start = |run: usize| run * stride + ((run as i64).key() >> 40) as usize % (stride - SAMPLE_RUN);
     let sample: Vec<T> = (0..SAMPLE_RUNS).flat_map(|run| &values[start(run)..][..SAMPLE_RUN]).copied().collect();
-    size - build(&sample).values.len() < size * size / (2 * values.len())
+    size - build(&sample).0.len() < size * size / (2 * values.len())
 }
 
-fn sorted<T: Value>(Entries { values, mut ids }: Entries<T>) -> Entries<T> {
+fn sorted<T: Value>(values: &[T], mut ids: Vec<u32>) -> (Vec<T>, Vec<u32>) {
     let mut order: Vec<(T::Rank, u32)> = values.iter().map(|value| value.rank()).zip(0..).collect();
     order.sort_unstable_by_key(|&(rank, _)| rank);
     let mut new_ids = vec![0; values.len()];
     order.iter().zip(0..).for_each(|(&(_, old), new)| new_ids[old as usize] = new);
     ids.iter_mut().for_each(|id| *id = new_ids[*id as usize]);
-    Entries { values: order.iter().map(|&(_, old)| values[old as usize]).collect(), ids }
+    (order.iter().map(|&(_, old)| values[old as usize]).collect(), ids)
 }
 
-/// In order of appearance, through a hash table with open addressing that holds only ids, and so stays in the cache.
-fn build<T: Value>(values: &[T]) -> Entries<T> {
+/// The distinct values in order of appearance, and each value's place among them.
+///
+/// The hash table has open addressing and holds only ids, and so stays in the cache.
+#[expect(clippy::cast_possible_truncation, reason = "a row group has fewer than 2^31 rows")]
+fn build<T: Value>(values: &[T]) -> (Vec<T>, Vec<u32>) {
     const EMPTY: u32 = u32::MAX;
     let slot_count = (2 * values.len()).next_power_of_two();
-    let (mut slots, shift) = (vec![EMPTY; slot_count], 64 - slot_count.ilog2());
-    let (mut distinct, mut keys): (Vec<T>, Vec<u64>) = (Vec::new(), Vec::new());
+    let mut slots = vec![EMPTY; slot_count];
+    let shift = 64 - slot_count.ilog2();
+    let mut distinct: Vec<T> = Vec::new();
+    let mut keys: Vec<u64> = Vec::new();
     let id_of = |&value: &T| {
         let key = value.key();
         let mut at = (key >> shift) as usize;
@@ -101,5 +134,5 @@ fn build<T: Value>(values: &[T]) -> Entries<T> {
         slots[at]
     };
     let ids = values.iter().map(id_of).collect();
-    Entries { values: distinct, ids }
+    (distinct, ids)
 }

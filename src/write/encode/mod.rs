@@ -8,6 +8,8 @@ mod bits;
 mod bounds;
 mod compress;
 mod dictionary;
+mod effort;
+mod entropy;
 mod flat;
 mod pages;
 mod stock;
@@ -21,9 +23,12 @@ use arrow_schema::{DataType, Field, Schema};
 use bytes::Bytes;
 use parquet::{arrow::ArrowSchemaConverter, column::writer::ColumnCloseResult};
 
-pub use self::compress::Compressor;
-use self::flat::Flat;
-use crate::error::Result;
+use self::{compress::Compressor, flat::Flat};
+use crate::{
+    error::Result,
+    runtime::Queue,
+    write::{ParquetVersion, WriteOptions},
+};
 
 const BLOOM_FALSE_POSITIVES: f64 = 0.01;
 
@@ -50,8 +55,21 @@ pub struct Chunk {
     pub summary: ColumnCloseResult,
 }
 
+/// What the user asked of every column.
+#[derive(Clone)]
+pub struct Encoder {
+    version: ParquetVersion,
+    compressor: Compressor,
+}
+
+impl Encoder {
+    pub fn new(options: &WriteOptions, queue: Queue) -> Self {
+        Self { version: options.version, compressor: Compressor::new(options.codec, queue) }
+    }
+}
+
 /// Gives a chunk for each leaf of `field`.
-pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, compressor: &Compressor) -> Result<Vec<Chunk>> {
+pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, encoder: &Encoder) -> Result<Vec<Chunk>> {
     let schema = Arc::new(Schema::new(vec![field]));
     let parquet_schema = ArrowSchemaConverter::new().convert(&schema)?;
     let rows = parts.iter().map(|part| part.len()).sum();
@@ -62,7 +80,7 @@ pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, compressor: &Com
             None => nulls.append_n_non_nulls(part.len()),
         }
     }
-    let flat = Flat { descriptor: parquet_schema.column(0), rows, nulls: nulls.finish(), style, compressor };
+    let flat = Flat { descriptor: parquet_schema.column(0), rows, nulls: nulls.finish(), style, encoder };
     let chunk = match schema.field(0).data_type() {
         DataType::Int32 | DataType::Date32 => flat.encode(numbers::<i32>(parts)),
         DataType::Int64 | DataType::Timestamp(..) => flat.encode(numbers::<i64>(parts)),
@@ -72,10 +90,10 @@ pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, compressor: &Com
             move |row| booleans.value(row)
         })),
         DataType::Utf8 => flat.encode(present(&parts, |part| {
-            let (ends, bytes) = (part.as_string::<i32>().value_offsets(), part.as_string::<i32>().value_data());
-            move |row| &bytes[ends[row] as usize..ends[row + 1] as usize]
+            let text = part.as_string::<i32>();
+            move |row| text.value(row).as_bytes()
         })),
-        _ => return stock::encode(schema, parquet_schema, &parts, style, compressor.codec()),
+        _ => return stock::encode(schema, parquet_schema, &parts, style, encoder.compressor.codec()),
     };
     Ok(vec![chunk?])
 }

@@ -5,7 +5,11 @@ use std::hash::BuildHasher;
 use arrow_buffer::BooleanBuffer;
 use parquet::{basic::Encoding, bloom_filter::Sbbf};
 
-use super::bits::{DELTA_MINIBLOCK, put_deltas, width_of};
+use super::{
+    bits::{DELTA_MINIBLOCK, put_deltas, width_of},
+    effort::Content,
+};
+use crate::write::ParquetVersion;
 
 /// An odd number with no pattern in its bits: 2^64 over the golden ratio.
 const SCRAMBLE: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -13,14 +17,18 @@ const SCRAMBLE: u64 = 0x9E37_79B9_7F4A_7C15;
 /// The best way to write some values with no dictionary, going by a sample. It decides size and speed, nothing else.
 pub struct Direct {
     pub encoding: Encoding,
+    pub content: Content,
     /// About how many bits a value takes once compressed.
-    pub packed_bits: f64,
-    /// The share of the values' plain bytes that the encoding hands to the compressor.
-    pub share_of_plain: f64,
+    pub packed_bits: usize,
+    /// How much of the values' plain bytes the encoding hands to the compressor.
+    pub percent_of_plain: usize,
 }
 
 pub trait Value: Copy {
     const MAY_HAVE_DICTIONARY: bool = true;
+    const CONTENT: Content = Content::Integers;
+    /// Whether even a small dictionary compresses better in order.
+    const GAINS_BY_ORDER: bool = true;
     type Rank: Ord + Copy;
 
     fn plain_bytes(self) -> usize {
@@ -38,7 +46,7 @@ pub trait Value: Copy {
         true
     }
 
-    fn direct(values: &[Self]) -> Direct;
+    fn direct(values: &[Self], version: ParquetVersion) -> Direct;
 
     /// Writes `values` as PLAIN, or in an encoding that [`Self::direct`] gives.
     fn put(values: &[Self], encoding: Encoding, out: &mut Vec<u8>);
@@ -51,13 +59,14 @@ fn sample<T>(values: &[T]) -> impl Iterator<Item = &[T]> {
     values.chunks(DELTA_MINIBLOCK + 1).step_by((values.len() / (32 * DELTA_MINIBLOCK)).max(1))
 }
 
-fn mean(numbers: impl Iterator<Item = usize>) -> f64 {
-    let (sum, count) = numbers.fold((0, 0), |(sum, count), number| (sum + number, count + 1));
-    sum as f64 / f64::from(count.max(1))
+/// Rounded up.
+fn mean(numbers: impl Iterator<Item = usize>) -> usize {
+    let (sum, count) = numbers.fold((0usize, 0), |(sum, count), number| (sum + number, count + 1));
+    sum.div_ceil(count.max(1))
 }
 
-fn plain(packed_bits: f64) -> Direct {
-    Direct { encoding: Encoding::PLAIN, packed_bits, share_of_plain: 1.0 }
+fn plain<T: Value>(packed_bits: usize) -> Direct {
+    Direct { encoding: Encoding::PLAIN, content: T::CONTENT, packed_bits, percent_of_plain: 100 }
 }
 
 macro_rules! integer_value {
@@ -73,19 +82,32 @@ macro_rules! integer_value {
                 (self as u64).wrapping_mul(SCRAMBLE)
             }
 
-            fn direct(values: &[Self]) -> Direct {
+            fn direct(values: &[Self], version: ParquetVersion) -> Direct {
+                // The compressor squeezes the zero bytes out of plain integers, but not for free.
+                let own_bits = |value: &Self| usize::from(width_of(value.unsigned_abs().into())) + 6;
+                let plain_bits = mean(sample(values).flatten().map(own_bits)).min(Self::BITS as usize);
+                if version == ParquetVersion::V1 {
+                    let is_close = |pair: &[Self]| (1..256).contains(&(pair[0] ^ pair[1]));
+                    let steps = sample(values).flat_map(|run| run.windows(2));
+                    let are_close = Self::BITS == 32 && mean(steps.map(|pair| 100 * usize::from(is_close(pair)))) > 50;
+                    let content = if are_close { Content::CloseIntegers } else { Self::CONTENT };
+                    return Direct { content, ..plain::<Self>(plain_bits) };
+                }
                 let delta_bits = mean(sample(values).map(|run| {
                     let deltas = || run.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
-                    width_of(deltas().max().unwrap_or(0).abs_diff(deltas().min().unwrap_or(0)).into()) as usize
+                    width_of(deltas().max().unwrap_or(0).abs_diff(deltas().min().unwrap_or(0)).into()).into()
                 }));
-                // The compressor squeezes the zero bytes out of plain integers, but slowly, and not for free.
-                let own_bits = |value: &Self| width_of(value.unsigned_abs().into()) as usize + 10;
-                let plain_bits = mean(sample(values).flatten().map(own_bits)).min(Self::BITS.into());
-                if plain_bits <= delta_bits {
-                    return plain(plain_bits);
+                // Differences are far quicker to compress, so they win a near tie.
+                if plain_bits + 4 <= delta_bits || delta_bits >= Self::BITS as usize {
+                    return plain::<Self>(plain_bits);
                 }
-                let share_of_plain = delta_bits / f64::from(Self::BITS);
-                Direct { encoding: Encoding::DELTA_BINARY_PACKED, packed_bits: delta_bits, share_of_plain }
+                let percent_of_plain = 100 * delta_bits / Self::BITS as usize;
+                Direct {
+                    encoding: Encoding::DELTA_BINARY_PACKED,
+                    content: Self::CONTENT,
+                    packed_bits: delta_bits,
+                    percent_of_plain,
+                }
             }
 
             fn put(values: &[Self], encoding: Encoding, out: &mut Vec<u8>) {
@@ -106,6 +128,7 @@ integer_value!(i32);
 integer_value!(i64);
 
 impl Value for f64 {
+    const CONTENT: Content = Content::Doubles;
     type Rank = i64;
 
     fn rank(self) -> i64 {
@@ -118,8 +141,8 @@ impl Value for f64 {
     }
 
     /// BYTE_STREAM_SPLIT is often smaller, but Spark 3.5 cannot read it.
-    fn direct(_: &[Self]) -> Direct {
-        plain(36.0)
+    fn direct(_: &[Self], _: ParquetVersion) -> Direct {
+        plain::<Self>(36)
     }
 
     fn put(values: &[Self], _: Encoding, out: &mut Vec<u8>) {
@@ -147,8 +170,8 @@ impl Value for bool {
         self.into()
     }
 
-    fn direct(_: &[Self]) -> Direct {
-        Direct { share_of_plain: 0.125, ..plain(1.0) }
+    fn direct(_: &[Self], _: ParquetVersion) -> Direct {
+        Direct { percent_of_plain: 13, ..plain::<Self>(1) }
     }
 
     fn put(values: &[Self], _: Encoding, out: &mut Vec<u8>) {
@@ -162,6 +185,8 @@ impl Value for bool {
 }
 
 impl<'a> Value for &'a [u8] {
+    const CONTENT: Content = Content::Text;
+    const GAINS_BY_ORDER: bool = false;
     type Rank = &'a [u8];
 
     fn plain_bytes(self) -> usize {
@@ -180,17 +205,21 @@ impl<'a> Value for &'a [u8] {
         self == other
     }
 
-    fn direct(values: &[Self]) -> Direct {
+    fn direct(values: &[Self], version: ParquetVersion) -> Direct {
         let len = mean(sample(values).flatten().map(|value| value.len()));
         let shared = mean(sample(values).flat_map(|run| run.windows(2)).map(|pair| shared_prefix(pair[0], pair[1])));
-        let (encoding, stored) = match shared > len / 4.0 {
-            true => (Encoding::DELTA_BYTE_ARRAY, len - shared + 1.5),
-            false => (Encoding::DELTA_LENGTH_BYTE_ARRAY, len + 0.75),
+        let shares_prefixes = 4 * shared > len;
+        let stored = if shares_prefixes { len.saturating_sub(shared) + 2 } else { len + 1 };
+        let encoding = match version {
+            ParquetVersion::V1 => return plain::<Self>(4 * (stored + 1)),
+            ParquetVersion::V2 if shares_prefixes => Encoding::DELTA_BYTE_ARRAY,
+            ParquetVersion::V2 => Encoding::DELTA_LENGTH_BYTE_ARRAY,
         };
-        Direct { encoding, packed_bits: 4.0 * stored, share_of_plain: stored / (4.0 + len) }
+        Direct { encoding, content: Self::CONTENT, packed_bits: 4 * stored, percent_of_plain: 100 * stored / (4 + len) }
     }
 
     fn put(values: &[Self], encoding: Encoding, out: &mut Vec<u8>) {
+        #[expect(clippy::cast_possible_truncation, reason = "Arrow's offsets have 32 bits too")]
         let len_of = |value: &[u8]| value.len() as i32;
         match encoding {
             Encoding::DELTA_BYTE_ARRAY => {

@@ -1,0 +1,101 @@
+//! How hard zstd should work on a page, where the user gave no level.
+//!
+//! The aim is a file within 3% of level 9's, for as little time as that takes. Most pages gain nothing from a long
+//! search for matches, and some come out larger. The choice rests on the page's bytes alone, so it is the same on any
+//! machine and any number of threads.
+
+use zstd::zstd_safe::{CParameter, Strategy};
+
+use super::entropy::bits_a_symbol;
+use crate::error::Result;
+
+/// Text is tried on this many bytes, which rank the efforts as the whole page does.
+const SAMPLE_BYTES: usize = 16 << 10;
+/// The efforts for text, quickest first, each with the most that it may give for 1,000 bytes of level 9 on the sample.
+/// `Quick` remembers little, so the whole page goes worse for it than the sample.
+const TEXT_EFFORTS: [(Effort, usize); 3] = [(Effort::Quick, 1005), (Effort::Medium, 1050), (Effort::Lazy, 1025)];
+
+/// What a page mostly holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Content {
+    /// Integers, booleans or the ids of a dictionary.
+    Integers,
+    /// 32-bit integers that mostly differ from their neighbour in the lowest byte alone, such as row numbers.
+    CloseIntegers,
+    Doubles,
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    Level(i32),
+    /// Takes only long, near matches, and leaves the rest to the entropy coder. A sixth of level 9's time.
+    Quick,
+    /// Level 3 without its shortest matches, which cost more than they save in words. A quarter of level 9's time.
+    Medium,
+    /// Weighs several matches at each place. Three fifths of level 9's time.
+    Lazy,
+    /// Finds near matches of three bytes, which no level under 16 looks for. About level 9's time.
+    ShortMatches,
+}
+
+impl Effort {
+    pub fn parameters(self) -> Vec<CParameter> {
+        use CParameter::{ChainLog, CompressionLevel, HashLog, MinMatch, SearchLog, TargetLength, WindowLog};
+        let search = |strategy, hash_log, min_match| {
+            vec![CompressionLevel(3), CParameter::Strategy(strategy), HashLog(hash_log), MinMatch(min_match)]
+        };
+        match self {
+            Self::Level(level) => vec![CompressionLevel(level)],
+            Self::Quick => search(Strategy::ZSTD_fast, 13, 7),
+            Self::Medium => [search(Strategy::ZSTD_dfast, 16, 6), vec![ChainLog(16)]].concat(),
+            Self::Lazy => [search(Strategy::ZSTD_lazy, 18, 6), vec![SearchLog(3)]].concat(),
+            Self::ShortMatches => [search(Strategy::ZSTD_btopt, 10, 3), vec![WindowLog(12), TargetLength(2)]].concat(),
+        }
+    }
+}
+
+/// Compresses `page` with `zstd`, at the effort that it repays.
+pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+    let sample = &page[page.len().saturating_sub(SAMPLE_BYTES) / 2..][..page.len().min(SAMPLE_BYTES)];
+    let effort_by_trial = || {
+        if page.len() < 4 * SAMPLE_BYTES {
+            return Ok(Effort::Lazy);
+        }
+        let thorough = zstd(sample, Effort::Level(9))?.len();
+        for (effort, allowed) in TEXT_EFFORTS {
+            if 1000 * zstd(sample, effort)?.len() <= allowed * thorough {
+                return Ok(effort);
+            }
+        }
+        Result::<Effort>::Ok(Effort::Level(9))
+    };
+    match content {
+        Content::Text => zstd(page, effort_by_trial()?),
+        // Decimals share runs of bits with values far away, which a sample cannot show and a small table forgets.
+        Content::Doubles => zstd(page, Effort::Level(5)),
+        Content::CloseIntegers => zstd(page, Effort::ShortMatches),
+        Content::Integers => {
+            let quick = zstd(page, Effort::Quick)?;
+            if !has_patterns(page.len(), quick.len(), sample) {
+                return Ok(quick);
+            }
+            match effort_by_trial()? {
+                Effort::Quick => Ok(quick),
+                effort => Ok(std::cmp::min_by_key(quick, zstd(page, effort)?, Vec::len)),
+            }
+        }
+    }
+}
+
+/// Whether a page shrank by more than the frequencies of its bytes explain, so that a better search may find more.
+fn has_patterns(len: usize, compressed_len: usize, sample: &[u8]) -> bool {
+    const CLEARLY_LESS: f64 = 0.85;
+    let bits_a_byte = 8.0 * compressed_len as f64 / len as f64;
+    let entropy = || {
+        let mut counts = [0; 256];
+        sample.iter().step_by(7).for_each(|&byte| counts[usize::from(byte)] += 1);
+        bits_a_symbol(&counts)
+    };
+    bits_a_byte < CLEARLY_LESS * 8.0 && bits_a_byte < CLEARLY_LESS * entropy()
+}
