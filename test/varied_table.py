@@ -1,9 +1,10 @@
-"""A table that draws every default encoding from the writer, for other readers to read back."""
+"""A table that draws every encoding from the writer, for other readers to read back."""
 
 import random
 
 ROWS = 60_000  # more than one row group
-ENCODINGS = {"PLAIN", "RLE", "RLE_DICTIONARY", "DELTA_BINARY_PACKED", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"}
+ENCODINGS = {"V1": {"PLAIN", "RLE", "RLE_DICTIONARY"}}
+ENCODINGS["V2"] = ENCODINGS["V1"] | {"DELTA_BINARY_PACKED", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"}
 
 
 def columns():
@@ -11,6 +12,8 @@ def columns():
     makers = {
         "flag": lambda i: draw.random() < 0.3,
         "rising": lambda i: 1_000_000 + 7 * i + draw.randrange(7),
+        "positions": lambda i: i // 50 * 1000 + (i % 2 << 30),  # far apart, as no delta miniblock packs well
+        "repeated_numbers": lambda i: i // 3 * 7919 % 1009,  # a dictionary with 16-bit ids
         "few_numbers": lambda i: draw.choice([-2_147_483_648, 0, 17, 2_147_483_647]),
         "any_number": lambda i: draw.randrange(-(2**31), 2**31),
         "small_number": lambda i: int(draw.expovariate(0.01)),
@@ -30,13 +33,14 @@ def columns():
     return whole | gappy | {"no_values": [None] * ROWS}
 
 
-def write_parquet(connection, folder):
-    """Convert the table on default options. Gives the file's name and the columns that it must hold."""
+def write_parquet(connection, folder, options=""):
+    """Convert the table. Gives the file's name and the columns that it must hold."""
     table = columns()
     lines = ["\t".join("" if cell is None else str(cell) for cell in row) for row in zip(*table.values(), strict=True)]
     source, target = folder / "varied.tsv", str(folder / "varied.parquet")
     source.write_text("\n".join(["\t".join(table), *lines, ""]), encoding="utf-8")
-    connection.execute("COPY (FROM read_tsv_strict($1)) TO $2 (FORMAT tsv_strict_parquet)", [str(source), target])
+    copy = f"COPY (FROM read_tsv_strict($1)) TO $2 (FORMAT tsv_strict_parquet{options})"
+    connection.execute(copy, [str(source), target])
     return target, table
 
 

@@ -17,6 +17,7 @@ use crate::{
     error::Result,
     infer::{Lookup, Typing, unknown_column},
     runtime::{Host, Resources},
+    sort::SortKey,
     tsv::{Scan, Table},
     write::{Finished, InputKind, Plan, Target, Typer, WriteOptions, Writer, publish},
 };
@@ -191,7 +192,7 @@ fn key_columns(partition_by: &[String], names: &[String]) -> Result<Vec<usize>> 
 fn without_keys(options: &WriteOptions, keys: &[usize], names: &[String]) -> WriteOptions {
     let lookup = Lookup::new(names);
     let mut options = options.clone();
-    options.sort_key.retain(|name| lookup.find(name).is_none_or(|column| !keys.contains(&column)));
+    options.sort_key.retain(|name| SortKey::find(name, &lookup).is_none_or(|key| !keys.contains(&key.column)));
     options
 }
 

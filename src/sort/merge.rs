@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use arrow_array::RecordBatch;
 
-use super::{Held, Job, Run, keys};
+use super::{Held, Job, Run, comparable};
 use crate::{error::Result, runtime::Kept};
 
 pub struct Merge {
@@ -66,7 +66,7 @@ impl Merge {
         let (spool, key) = (self.job.spool.clone(), self.job.key.clone());
         let loaded = self.job.workers.map(wanted, move |(run, kept)| {
             let batch: RecordBatch = spool.get(kept)?;
-            Ok((run, Loaded { keys: keys::rows(batch.project(&key)?.columns())?, batch, taken: 0 }))
+            Ok((run, Loaded { keys: comparable::rows(&key, |column| batch.column(column).clone())?, batch, taken: 0 }))
         })?;
         for (run, batch) in loaded {
             self.cursors[run].loaded.push_back(batch);

@@ -1,7 +1,8 @@
 //! A stable sort of Arrow batches that spills past its share of memory. The reader and the writer both use it.
 
+mod comparable;
 mod held;
-mod keys;
+mod key;
 mod merge;
 mod order;
 
@@ -9,12 +10,11 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, RecordBatch, UInt32Array};
 
+pub use self::key::{SortKey, resolve_key};
 use self::{held::Held, merge::Merge};
 use crate::{
     error::Result,
-    infer::Lookup,
     runtime::{Host, Kept, Resources, Share, Spool, Workers, array_bytes, batch_bytes},
-    wording::{Note, shown},
 };
 
 /// The most runs that are merged at once. Each has two of its pieces in memory, and one on its way.
@@ -24,20 +24,6 @@ const BYTES_A_ROW: usize = 40;
 
 /// Sorted batches on disk.
 type Run = Vec<Kept<RecordBatch>>;
-
-/// The columns of a sort key, and a note for each name that the table lacks.
-pub fn resolve_key(key: &[String], names: &[String]) -> (Vec<usize>, Vec<Note>) {
-    let (mut columns, mut notes) = (Vec::new(), Vec::new());
-    let lookup = Lookup::new(if key.is_empty() { &[] } else { names });
-    for name in key {
-        match lookup.find(name) {
-            Some(column) if columns.contains(&column) => {}
-            Some(column) => columns.push(column),
-            None => notes.push(Note::on_file(format!("skipped the sort key {}, which is no column", shown(name)))),
-        }
-    }
-    (columns, notes)
-}
 
 pub struct Sorter {
     job: Job,
@@ -52,15 +38,15 @@ pub struct Sorter {
 /// What the sorter and its merges share.
 #[derive(Clone)]
 struct Job {
-    key: Arc<[usize]>,
+    key: Arc<[SortKey]>,
     workers: Arc<Workers>,
     spool: Arc<Spool>,
 }
 
 impl Sorter {
-    pub fn new(key_columns: &[usize], resources: &Resources, workers: Arc<Workers>) -> Self {
+    pub fn new(key: &[impl Into<SortKey> + Copy], resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            job: Job { key: key_columns.into(), workers, spool: Arc::new(Spool::new(resources, &Share::new(0))) },
+            job: Job { key: key.iter().map(|&key| key.into()).collect(), workers, spool: Arc::new(Spool::new(resources, &Share::new(0))) },
             budget: resources.budget.sort.limit(),
             held: Held::default(),
             held_bytes: 0,
@@ -120,7 +106,7 @@ impl Sorter {
 
 impl Job {
     fn cost(&self, batch: &RecordBatch) -> usize {
-        let key_bytes: usize = self.key.iter().map(|&column| array_bytes(batch.column(column))).sum();
+        let key_bytes: usize = self.key.iter().map(|key| array_bytes(batch.column(key.column))).sum();
         batch_bytes(batch) + key_bytes + BYTES_A_ROW * batch.num_rows()
     }
 
@@ -140,10 +126,10 @@ impl Job {
     /// Sorts in memory. Columns are rearranged one by one, each freeing its input, so little is held twice.
     fn sort(&self, held: Held) -> Result<Option<RecordBatch>> {
         let Some((schema, mut columns)) = held.finish(&self.workers)? else { return Ok(None) };
-        for &column in self.key.iter() {
+        for &SortKey { column, .. } in self.key.iter() {
             columns[column] = vec![whole(std::mem::take(&mut columns[column]))?];
         }
-        let keys = keys::rows(&self.key.iter().map(|&column| columns[column][0].clone()).collect::<Vec<_>>())?;
+        let keys = comparable::rows(&self.key, |column| columns[column][0].clone())?;
         let order = order::of(keys, &self.workers)?.map(UInt32Array::from);
         let sorted = self.workers.map(columns, move |parts| match &order {
             Some(order) => Ok(arrow_select::take::take(&whole(parts)?, order, None)?),

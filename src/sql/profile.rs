@@ -61,7 +61,7 @@ impl Report for Profiling {
         let TableProfile { columns: profiles, safe_options } =
             profile::profile(&session.host, &table, &resources, progress)?;
         let mut notes = vec![Vec::new(); profiles.len()];
-        for note in table.notes().chain(&sort::resolve_key(&self.sort_key, &table.names()).1) {
+        for note in table.notes().chain(&sort::resolve_key(&self.sort_key, &table.names())?.1) {
             notes[note.column.unwrap_or(0)].push(notation.message(&note.message));
         }
         // Only the first row has it, as a wide table would otherwise repeat a long list thousands of times.

@@ -22,7 +22,7 @@ use crate::{
     infer::{ColumnType, Typing},
     options::Options,
     runtime::{Host, MIB, Queue, Resources, batch_bytes},
-    sort::{self, Sorted, Sorter},
+    sort::{self, SortKey, Sorted, Sorter},
     tsv::{Projection, ReadOptions, RowRange, Scan, Table},
 };
 
@@ -52,7 +52,7 @@ fn logical_type(context: &Context, column_type: ColumnType) -> Result<LogicalTyp
 
 struct Read {
     table: Arc<Table>,
-    sort_key: Vec<usize>,
+    sort_key: Vec<SortKey>,
 }
 
 struct Shared {
@@ -60,7 +60,7 @@ struct Shared {
     /// The columns that the query wants, then any others that the sort needs.
     projections: Vec<Projection>,
     /// As places in `projections`.
-    sort_key: Vec<usize>,
+    sort_key: Vec<SortKey>,
     chunk_rows: usize,
     row_ranges: Vec<RowRange>,
     claimed: AtomicUsize,
@@ -92,7 +92,7 @@ impl TableFunction for Read {
         let reading = ReadOptions::new(&options)?;
         let sort_key = options.texts("sort_key")?.unwrap_or_default();
         let table = Table::survey(&session.host, &paths, reading, &session.resources()?)?;
-        let (sort_key, notes) = sort::resolve_key(&sort_key, &table.names());
+        let (sort_key, notes) = sort::resolve_key(&sort_key, &table.names())?;
         session.log_notes(table.notes().chain(&notes), session.notation())?;
         let columns =
             table.columns.iter().map(|column| Ok((column.name.clone(), logical_type(context, column.column_type)?)));
@@ -103,13 +103,14 @@ impl TableFunction for Read {
     fn start(&self, context: &Context, mut columns: Vec<usize>) -> Result<(Shared, usize)> {
         let session = Session::new(context)?;
         self.table.check_unchanged(&session.host)?;
-        let place_of = |&key: &usize| {
-            columns.iter().position(|&column| column == key).unwrap_or_else(|| {
-                columns.push(key);
+        let place_of = |key: &SortKey| {
+            let column = columns.iter().position(|&column| column == key.column).unwrap_or_else(|| {
+                columns.push(key.column);
                 columns.len() - 1
-            })
+            });
+            SortKey { column, ..*key }
         };
-        let sort_key: Vec<usize> = self.sort_key.iter().map(place_of).collect();
+        let sort_key: Vec<SortKey> = self.sort_key.iter().map(place_of).collect();
         let resources = session.resources()?;
         let sizes = ScanRanges::new(self.table.rows(), self.table.text_bytes(), resources.threads);
         let row_ranges = self.table.row_ranges(|n| if sort_key.is_empty() { sizes.rows_of(n) } else { usize::MAX });

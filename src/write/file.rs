@@ -12,7 +12,7 @@ use bytes::Bytes;
 use parquet::{
     arrow::ArrowSchemaConverter,
     column::writer::ColumnCloseResult,
-    file::{metadata::SortingColumn, properties::WriterProperties, writer::SerializedFileWriter},
+    file::{metadata::{KeyValue, SortingColumn}, properties::WriterProperties, writer::SerializedFileWriter},
 };
 
 use super::{
@@ -23,6 +23,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     runtime::{Host, Kept, Queue, Resources, Spool, Task, Workers, array_bytes},
+    sort::SortKey,
 };
 
 pub struct ParquetFile {
@@ -132,13 +133,16 @@ impl ParquetFile {
         let field = |(column, data_type)| self.plan.field(column, data_type);
         let fields: Vec<_> = types.iter().flatten().enumerate().map(field).collect();
         let schema = ArrowSchemaConverter::new().convert(&Schema::new(fields))?;
-        let sorting_column = |&key: &usize| {
-            let leaf = (0..schema.num_columns()).position(|leaf| schema.get_column_root_idx(leaf) == key)?;
-            Some(SortingColumn { column_idx: leaf.try_into().ok()?, descending: false, nulls_first: false })
+        let sorting_column = |key: &SortKey| {
+            let leaf = (0..schema.num_columns()).position(|leaf| schema.get_column_root_idx(leaf) == key.column)?;
+            Some(SortingColumn { column_idx: leaf.try_into().ok()?, descending: key.is_descending, nulls_first: false })
         };
         let sorting: Vec<_> = self.plan.sort_key.iter().map_while(sorting_column).collect();
+        let entry = |(key, value): &(String, String)| KeyValue::new(key.clone(), value.clone());
+        let entries: Vec<_> = self.plan.options.kv_metadata.iter().map(entry).collect();
         let properties = WriterProperties::builder()
             .set_created_by(concat!("tsv_strict version ", env!("CARGO_PKG_VERSION")).into())
+            .set_key_value_metadata(Some(entries).filter(|entries| !entries.is_empty()))
             .set_sorting_columns(Some(sorting).filter(|columns| !columns.is_empty()));
         Ok(SerializedFileWriter::new(target, schema.root_schema_ptr(), properties.build().into())?)
     }

@@ -130,7 +130,7 @@ impl Writer {
 impl Sorting {
     fn push(&mut self, host: &dyn Host, batch: Option<RecordBatch>, typer: &Typer) -> Result<()> {
         let (plan, types) = (typer.plan(), typer.settled());
-        if plan.sort_key.iter().any(|&key| types[key].is_none()) {
+        if plan.sort_key.iter().any(|key| types[key.column].is_none()) {
             self.waiting.extend(batch.map(|batch| self.spool.put(batch)).transpose()?);
             return Ok(());
         }

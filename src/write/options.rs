@@ -18,6 +18,8 @@ pub struct WriteOptions {
     pub bloom_filter: Option<Vec<String>>,
     pub blob: Option<Vec<String>>,
     pub dictionary: Option<Vec<String>>,
+    /// Keys and values for the footer.
+    pub kv_metadata: Vec<(String, String)>,
     pub csv_copy: Option<String>,
 }
 
@@ -31,6 +33,7 @@ impl WriteOptions {
         "bloom_filter",
         "blob",
         "dictionary",
+        "kv_metadata",
         "csv_copy",
     ];
 
@@ -49,6 +52,7 @@ impl WriteOptions {
             bloom_filter: given.texts("bloom_filter")?,
             blob: given.texts("blob")?,
             dictionary: given.texts("dictionary")?,
+            kv_metadata: given.text_entries("kv_metadata", "{'build': 'GRCh38'}")?,
             csv_copy,
         })
     }

@@ -17,7 +17,7 @@ use crate::{
     error::{Error, Result},
     infer::{Cells, ColumnType, Kinds, Lookup, Rules, Span, Typing, unknown_column},
     runtime::empty_nulls,
-    sort,
+    sort::{self, SortKey},
     wording::{Note, shown},
 };
 
@@ -48,7 +48,7 @@ pub struct Plan {
     pub(super) typing: Typing,
     pub(super) rules: Rules,
     pub(super) options: WriteOptions,
-    pub(super) sort_key: Vec<usize>,
+    pub(super) sort_key: Vec<SortKey>,
     pub(super) styles: Vec<Style>,
 }
 
@@ -60,10 +60,10 @@ impl Plan {
         for column in (0..names.len()).filter(|&column| !matches!(input_kinds[column], InputKind::Text)) {
             rules.spell_plainly(column);
         }
-        let (sort_key, notes) = sort::resolve_key(&options.sort_key, &names);
+        let (sort_key, notes) = sort::resolve_key(&options.sort_key, &names)?;
         let is_nested =
-            |key: &&usize| matches!(&input_kinds[**key], InputKind::Typed(field) if field.data_type().is_nested());
-        if let Some(&key) = sort_key.iter().find(is_nested) {
+            |key: &usize| matches!(&input_kinds[*key], InputKind::Typed(field) if field.data_type().is_nested());
+        if let Some(key) = sort_key.iter().map(|key| key.column).find(is_nested) {
             return Err(Error::Invalid(format!("sort_key cannot be the nested column {}", shown(&names[key]))));
         }
         let styles = styles(&names, &options)?;
@@ -106,7 +106,7 @@ impl Plan {
 
     pub(super) fn with_typed_keys(&self, batch: RecordBatch, types: &Settled) -> Result<RecordBatch> {
         let mut columns = batch.columns().to_vec();
-        for (&key, data_type) in self.sort_key.iter().filter_map(|key| Some((key, types[*key].as_ref()?))) {
+        for (key, data_type) in self.sort_key.iter().filter_map(|key| Some((key.column, types[key.column].as_ref()?))) {
             columns[key] = self.convert(key, columns[key].clone(), data_type)?;
         }
         with_columns(&batch, columns)

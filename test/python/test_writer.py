@@ -57,12 +57,12 @@ def test_pyarrow_reads_the_inferred_types(connection):
     }
 
 
-@pytest.mark.parametrize(("options", "columns"), [("SORT_KEY ['b', 'lost', 'a']", [3, 2]), ("", [])])
+@pytest.mark.parametrize(("options", "columns"), [("SORT_KEY ['b', 'lost', 'a DESC']", {3: False, 2: True}), ("", {})])
 def test_the_footer_has_the_sort_order(connection, options, columns):
     # The footer counts leaves, of which the struct has two.
     copy(connection, "SELECT {x: 1, y: 2} AS nested, i AS a, i % 7 AS b FROM range(60000) AS t(i)", options)
     footer = parquet.read_metadata("t.parquet")
-    order = tuple(parquet.SortingColumn(column, descending=False, nulls_first=False) for column in columns)
+    order = tuple(parquet.SortingColumn(column, descending=columns[column], nulls_first=False) for column in columns)
     assert [footer.row_group(group).sorting_columns for group in range(footer.num_row_groups)] == [order, order]
 
 

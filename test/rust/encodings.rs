@@ -1,6 +1,6 @@
 //! Our own page encoders, read back with the `parquet` crate: values, statistics, page indexes and Bloom filters.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{cmp::Ordering, collections::BTreeSet, sync::Arc};
 
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int32Array, Int64Array, StringArray};
 use arrow_schema::Field;
@@ -8,9 +8,10 @@ use bytes::Bytes;
 use fastrand::Rng;
 use parquet::{
     arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder, statistics::StatisticsConverter},
+    basic::BoundaryOrder,
     file::metadata::PageIndexPolicy,
 };
-use tsv_strict::write::{Codec, InputKind, WriteOptions};
+use tsv_strict::write::{Codec, InputKind, ParquetVersion, WriteOptions};
 
 use crate::{
     harness::{MemoryHost, values_of},
@@ -65,7 +66,8 @@ fn check(seed: u64, rows: usize) -> Vec<String> {
     let mut rng = Rng::with_seed(seed);
     let (array, host, ours) = (array(&mut rng, seed, rows), MemoryHost::default(), Some(vec!["c0".to_owned()]));
     let write = WriteOptions {
-        codec: pick(&mut rng, &[Codec::Uncompressed, Codec::Snappy, Codec::Gzip(1), Codec::Zstd(1)]),
+        codec: pick(&mut rng, &[Codec::Uncompressed, Codec::Snappy, Codec::Gzip(1), Codec::Zstd(1), Codec::ZstdByData]),
+        version: pick(&mut rng, &[ParquetVersion::V1, ParquetVersion::V2]),
         row_group_size: Some(rows),
         dictionary: ours.clone().filter(|_| rng.u8(..4) == 0),
         bloom_filter: ours,
@@ -93,6 +95,7 @@ fn check(seed: u64, rows: usize) -> Vec<String> {
     };
     assert!(values.iter().all(may_hold), "seed {seed}");
     let chunk = file.metadata().row_group(0).column(0);
+    assert!(copy.write.version == ParquetVersion::V2 || chunk.encodings().all(|of| !of.to_string().contains("DELTA")));
     chunk.encodings().map(|encoding| format!("{} {encoding}", chunk.column_type())).collect()
 }
 
@@ -129,6 +132,17 @@ fn check_statistics(file: &ParquetRecordBatchReaderBuilder<Bytes>, values: &[Val
         for (page, rows) in starts.windows(2).enumerate() {
             check(&values[rows[0]..rows[1]], &least[page], &greatest[page], nulls.value(page));
         }
+        let keep = |order: fn(Ordering) -> bool| {
+            [&least, &greatest].iter().all(|bounds| {
+                bounds.iter().filter(|bound| **bound != Value::Null).is_sorted_by(|a, b| order(compare(a, b)))
+            })
+        };
+        let expected = match (keep(Ordering::is_le), keep(Ordering::is_ge)) {
+            (true, _) => BoundaryOrder::ASCENDING,
+            (_, true) => BoundaryOrder::DESCENDING,
+            _ => BoundaryOrder::UNORDERED,
+        };
+        assert_eq!(index[0][0].get_boundary_order(), Some(expected), "seed {seed}");
     }
 }
 

@@ -24,8 +24,8 @@ pub fn text() -> String {
     (0..24).fold("key\tname\n0\t\"a\tb\"\n".to_owned(), |text, row| text + &format!("{}\tname {row}\n", row * 7 % 10))
 }
 
-fn write_options(sort_key: &str) -> WriteOptions {
-    let sort_key = vec![sort_key.into()];
+fn write_options(sort_key: Option<&str>) -> WriteOptions {
+    let sort_key = sort_key.into_iter().map(Into::into).collect();
     WriteOptions { codec: Codec::Uncompressed, row_group_size: Some(10), sort_key, ..WriteOptions::default() }
 }
 
@@ -100,7 +100,7 @@ fn the_profile_reports_every_failure() {
 
 #[test]
 fn a_failed_conversion_leaves_the_earlier_files_and_no_others() {
-    let write = WriteOptions { csv_copy: Some("copy".into()), ..write_options("key") };
+    let write = WriteOptions { csv_copy: Some("copy".into()), ..write_options(Some("key")) };
     let job = conversion("in", "out", &Options::default(), write);
     let text = text();
     let files = [("in", text.as_bytes()), ("out", b"earlier"), ("copy", b"earlier")];
@@ -111,7 +111,7 @@ fn a_failed_conversion_leaves_the_earlier_files_and_no_others() {
 
 #[test]
 fn a_failed_conversion_to_a_folder_leaves_it_as_it_was() {
-    let job = conversion("*.tsv", "out/", &Options::default(), write_options("no such key"));
+    let job = conversion("*.tsv", "out/", &Options::default(), write_options(None));
     let text = text();
     let files = [("a.tsv", &b"key\tname\n1\tx\n"[..]), ("b.tsv", text.as_bytes()), ("out/b.parquet", b"earlier")];
     sweep(&files, &WRITES, &|host, resources| job.run(host, resources, &|_| ()).map(drop));
@@ -119,7 +119,7 @@ fn a_failed_conversion_to_a_folder_leaves_it_as_it_was() {
 
 #[test]
 fn a_failed_upload_leaves_the_earlier_object() {
-    let job = conversion("in", "store://out", &Options::default(), write_options("no such key"));
+    let job = conversion("in", "store://out", &Options::default(), write_options(None));
     let calls = [&SPILLS[..], &[Call::Create, Call::Write, Call::Close]].concat();
     for earlier in ["store://out", "store://other"] {
         let text = text();
@@ -134,7 +134,7 @@ fn a_failed_copy_leaves_the_earlier_file_and_no_other() {
     let column =
         |cell: fn(u32) -> String| (InputKind::Text, Arc::new(StringArray::from_iter_values((0..30).map(cell))) as _);
     let columns = vec![column(|row| (row * 7 % 10).to_string()), column(|row| format!("name {row}"))];
-    for sort_key in ["c0", "no such key"] {
+    for sort_key in [Some("c0"), None] {
         let copy = Copy {
             columns: columns.clone(),
             options: Options::default(),
@@ -151,7 +151,7 @@ fn a_failed_copy_leaves_the_earlier_file_and_no_other() {
 fn a_write_that_fails_among_the_row_groups_is_reported() {
     // Large enough to pass the target's buffer, which the other sweeps write only at the end.
     let cells = StringArray::from_iter_values((0..6).map(|row| format!("{row}{}", "x".repeat(100_000))));
-    let write = WriteOptions { row_group_size: Some(1), ..write_options("no such key") };
+    let write = WriteOptions { row_group_size: Some(1), ..write_options(None) };
     let copy =
         Copy { columns: vec![(InputKind::Text, Arc::new(cells))], options: Options::default(), write, batch_rows: 1 };
     sweep(&[("out", b"earlier")], &WRITES, &|host, resources| {

@@ -1,4 +1,4 @@
-//! Sort keys as bytes that compare as DuckDB's `ORDER BY` does: ascending, text bytewise, NULLs last.
+//! Sort keys as bytes that compare as DuckDB's `ORDER BY` does: text bytewise, NULLs last.
 
 use std::sync::Arc;
 
@@ -10,13 +10,17 @@ use arrow_array::{
 use arrow_row::{RowConverter, Rows, SortField};
 use arrow_schema::{DataType, SortOptions};
 
+use super::SortKey;
 use crate::error::Result;
 
-/// `columns` are those of the key.
-pub fn rows(columns: &[ArrayRef]) -> Result<Rows> {
-    let options = SortOptions { descending: false, nulls_first: false };
-    let fields = columns.iter().map(|column| SortField::new_with_options(column.data_type().clone(), options));
-    Ok(RowConverter::new(fields.collect())?.convert_columns(&columns.iter().map(comparable).collect::<Vec<_>>())?)
+/// The key of each row. `array_of` gives a column of the table.
+pub fn rows(key: &[SortKey], array_of: impl Fn(usize) -> ArrayRef) -> Result<Rows> {
+    let arrays: Vec<_> = key.iter().map(|key| comparable(&array_of(key.column))).collect();
+    let field = |(key, array): (&SortKey, &ArrayRef)| {
+        let options = SortOptions { descending: key.is_descending, nulls_first: false };
+        SortField::new_with_options(array.data_type().clone(), options)
+    };
+    Ok(RowConverter::new(key.iter().zip(&arrays).map(field).collect())?.convert_columns(&arrays)?)
 }
 
 /// Arrow orders floats by their bits. In SQL, -0.0 equals 0.0 and every NaN is the same, and the largest.
