@@ -51,7 +51,7 @@ impl From<Message> for Error {
 
 impl From<ArrowError> for Error {
     fn from(error: ArrowError) -> Self {
-        Self::Invalid(error.to_string())
+        Self::Bug(error.to_string())
     }
 }
 
@@ -60,9 +60,9 @@ impl From<ParquetError> for Error {
         match error {
             ParquetError::External(cause) => match cause.downcast::<io::Error>() {
                 Ok(cause) => (*cause).into(),
-                Err(cause) => Self::Invalid(cause.to_string()),
+                Err(cause) => Self::Bug(cause.to_string()),
             },
-            other => Self::Invalid(other.to_string()),
+            other => Self::Bug(other.to_string()),
         }
     }
 }

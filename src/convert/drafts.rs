@@ -131,14 +131,14 @@ impl<'a> Drafts<'a> {
         plan: &Arc<Plan>,
         mut next_batch: impl FnMut() -> Result<Option<RecordBatch>>,
     ) -> Result<Summary> {
-        let Self { conversion, host, table, resources, .. } = *self;
+        let Self { host, table, resources, .. } = *self;
         self.folders.make_for(host, &path)?;
         let target = Target::create(host, &path, resources)?;
         let mut writer =
             Writer::create(host, target, Arc::new(Typer::new(plan.clone())), resources, resources.workers())?;
         while let Some(batch) = next_batch()? {
             self.advance(&batch);
-            writer.push(host, if conversion.write.csv_copy.is_some() { doubled(&batch)? } else { batch })?;
+            writer.push(host, batch)?;
         }
         let written = writer.finish(host)?;
         let out_bytes = written.parquet.size;
@@ -194,11 +194,4 @@ fn without_keys(options: &WriteOptions, keys: &[usize], names: &[String]) -> Wri
     let mut options = options.clone();
     options.sort_key.retain(|name| SortKey::find(name, &lookup).is_none_or(|key| !keys.contains(&key.column)));
     options
-}
-
-/// The columns once for the Parquet file and once for the CSV copy.
-fn doubled(batch: &RecordBatch) -> Result<RecordBatch> {
-    let fields = batch.schema_ref().fields();
-    let schema = Schema::new([&fields[..], &fields[..]].concat());
-    Ok(RecordBatch::try_new(Arc::new(schema), [batch.columns(), batch.columns()].concat())?)
 }

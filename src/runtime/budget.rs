@@ -5,7 +5,9 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use super::MIB;
+use super::{MIB, WORTHY_ARRAY_BYTES};
+
+const MAX_GROUP_BYTES: usize = 128 * MIB;
 
 /// What each kind of buffer may hold. DuckDB does not count these against its limit.
 #[derive(Clone)]
@@ -16,6 +18,8 @@ pub struct Budget {
     pub kept_text: Share,
     /// Row groups that are being gathered, encoded or written.
     pub row_groups: Share,
+    /// The most of that which one file takes.
+    pub row_groups_of_a_file: usize,
     /// Rows and chunks that wait for the type of some column to be settled.
     pub put_aside: Share,
     /// Rows that wait for the type of a sort key to be settled.
@@ -30,12 +34,18 @@ impl Budget {
         Self {
             read_ahead: share(32, 6 * MIB * threads),
             kept_text: share(8, 128 * MIB),
-            row_groups: share(4, 128 * MIB),
+            row_groups: share(4, usize::MAX),
+            row_groups_of_a_file: (memory_limit / 4).min(MAX_GROUP_BYTES),
             put_aside: share(8, 64 * MIB),
             unkeyed_rows: share(8, 1024 * MIB),
-            // The cap keeps a run's text within Arrow's 32-bit offsets, with a row of the largest size to spare.
-            sort: share(4, 1536 * MIB),
+            sort: share(4, usize::MAX),
         }
+    }
+
+    /// What a row group or a sorted run of so many columns gets under any limit. With less, its arrays would be so
+    /// short that they cost more memory than they save.
+    pub fn least_for(columns: usize) -> usize {
+        (3 * WORTHY_ARRAY_BYTES * columns).min(MAX_GROUP_BYTES)
     }
 }
 
@@ -85,6 +95,11 @@ impl Reservation {
         // With wrapping, adding the difference also subtracts.
         self.share.used.fetch_add(bytes.wrapping_sub(self.bytes), Relaxed);
         self.bytes = bytes;
+    }
+
+    /// Whether nobody else holds any of the share.
+    pub fn is_alone(&self) -> bool {
+        self.share.used.load(Relaxed) == self.bytes
     }
 
     /// Whether all the holders together have passed the limit.

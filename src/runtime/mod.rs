@@ -2,6 +2,7 @@
 
 mod arrays;
 mod budget;
+mod coalesce;
 pub mod disk;
 mod host;
 mod ordered;
@@ -14,6 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use arrays::{array_bytes, batch_bytes, children, empty_nulls};
 pub use budget::{Budget, Reservation, Share};
+pub use coalesce::{Coalescer, WORTHY_ARRAY_BYTES, concat, map_columns};
 pub use host::{
     Host, Input, Output, ScratchFile, WILDCARDS, draft_beside, escape_wildcards, is_draft, is_url, scratch_in,
 };

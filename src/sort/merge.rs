@@ -3,16 +3,20 @@
 //! Each step takes from every run the rows that no unread row can precede, and sorts just those in memory. That
 //! reuses the parallel sort, and where the runs do not overlap it only copies.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use arrow_array::RecordBatch;
 
 use super::{Held, Job, Run, comparable};
-use crate::{error::Result, runtime::Kept};
+use crate::{
+    error::Result,
+    runtime::{Kept, Queue, Spool},
+};
 
 pub struct Merge {
     cursors: Vec<Cursor>,
     job: Job,
+    spool: Arc<Spool>,
 }
 
 struct Cursor {
@@ -28,8 +32,16 @@ struct Loaded {
 }
 
 impl Merge {
-    pub(super) fn new(runs: impl Iterator<Item = Run>, job: Job) -> Self {
-        Self { cursors: runs.map(|run| Cursor { unread: run.into_iter(), loaded: VecDeque::new() }).collect(), job }
+    pub(super) fn new(runs: impl Iterator<Item = Run>, job: Job, spool: Arc<Spool>) -> Self {
+        Self {
+            cursors: runs.map(|run| Cursor { unread: run.into_iter(), loaded: VecDeque::new() }).collect(),
+            job,
+            spool,
+        }
+    }
+
+    pub fn queue(&self) -> &Queue {
+        &self.job.workers
     }
 
     pub fn next(&mut self) -> Result<Option<RecordBatch>> {
@@ -63,7 +75,8 @@ impl Merge {
         for (run, cursor) in self.cursors.iter_mut().enumerate() {
             wanted.extend(cursor.unread.by_ref().take(2 - cursor.loaded.len()).map(|kept| (run, kept)));
         }
-        let (spool, key) = (self.job.spool.clone(), self.job.key.clone());
+        let spool = self.spool.clone();
+        let key = self.job.key.clone();
         let loaded = self.job.workers.map(wanted, move |(run, kept)| {
             let batch: RecordBatch = spool.get(kept)?;
             Ok((run, Loaded { keys: comparable::rows(&key, |column| batch.column(column).clone())?, batch, taken: 0 }))

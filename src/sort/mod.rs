@@ -5,20 +5,26 @@ mod held;
 mod key;
 mod merge;
 mod order;
+mod packing;
 
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, RecordBatch, UInt32Array};
+use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
 
 pub use self::key::{SortKey, resolve_key};
-use self::{held::Held, merge::Merge};
+use self::{held::Held, merge::Merge, packing::Packing};
 use crate::{
     error::Result,
-    runtime::{Host, Kept, Resources, Share, Spool, Workers, array_bytes, batch_bytes},
+    runtime::{
+        Budget, Coalescer, Host, Kept, MIB, Reservation, Resources, Share, Spool, WORTHY_ARRAY_BYTES, Workers,
+        array_bytes, batch_bytes, concat, map_columns,
+    },
 };
 
 /// The most runs that are merged at once. Each has two of its pieces in memory, and one on its way.
 const FAN_IN: usize = 32;
+/// Keeps a run's text within Arrow's 32-bit offsets, with a row of the largest size to spare.
+const MAX_RUN_BYTES: usize = 1536 * MIB;
 /// What sorting needs for a row, besides the row and a copy of its key.
 const BYTES_A_ROW: usize = 40;
 
@@ -27,49 +33,131 @@ type Run = Vec<Kept<RecordBatch>>;
 
 pub struct Sorter {
     job: Job,
+    /// For this sort alone. The statement's other sorts draw on the same share, and may leave it less.
     budget: usize,
+    /// Counts the rows in `held`.
+    memory: Reservation,
+    coalescer: Coalescer,
     held: Held,
-    held_bytes: usize,
-    runs: Vec<Run>,
-    /// The cost of the largest piece of a run.
-    largest: usize,
+    spilled: Option<Spilled>,
 }
 
-/// What the sorter and its merges share.
+struct Spilled {
+    /// Works on the runs, whose columns may be packed.
+    job: Job,
+    packing: Option<Packing>,
+    spool: Arc<Spool>,
+    runs: Vec<Run>,
+    /// What to cut a run into.
+    piece_cost: usize,
+    largest_piece_cost: usize,
+}
+
+/// What a sort in memory needs besides the rows.
 #[derive(Clone)]
 struct Job {
     key: Arc<[SortKey]>,
+    resources: Resources,
     workers: Arc<Workers>,
-    spool: Arc<Spool>,
 }
 
 impl Sorter {
     pub fn new(key: &[impl Into<SortKey> + Copy], resources: &Resources, workers: Arc<Workers>) -> Self {
         Self {
-            job: Job { key: key.iter().map(|&key| key.into()).collect(), workers, spool: Arc::new(Spool::new(resources, &Share::new(0))) },
-            budget: resources.budget.sort.limit(),
+            job: Job { key: key.iter().map(|&key| key.into()).collect(), resources: resources.clone(), workers },
+            budget: resources.budget.sort.limit().min(MAX_RUN_BYTES),
+            memory: resources.budget.sort.reserve(),
+            coalescer: Coalescer::default(),
             held: Held::default(),
-            held_bytes: 0,
-            runs: Vec::new(),
-            largest: 0,
+            spilled: None,
         }
     }
 
     pub fn push(&mut self, host: &dyn Host, batch: RecordBatch) -> Result<()> {
-        self.held_bytes += self.job.cost(&batch);
-        self.held.push(batch, &self.job.workers)?;
-        if self.held_bytes > self.budget { self.spill(host) } else { Ok(()) }
+        let least = if batch.num_columns() < packing::MIN_COLUMNS { 0 } else { Budget::least_for(batch.num_columns()) };
+        self.budget = self.budget.max(least);
+        for batch in self.coalescer.push(batch, &self.job.workers)? {
+            self.hold(batch)?;
+        }
+        // Where other sorts hold the share, this one makes shorter runs, but not so short that merging them is slow.
+        let is_crowded_out = self.memory.is_overdrawn() && self.memory.bytes() > least.max(self.budget / FAN_IN);
+        if is_crowded_out || self.memory.bytes() > self.budget { self.spill(host) } else { Ok(()) }
     }
 
     pub fn finish(mut self, host: &dyn Host) -> Result<Sorted> {
-        if self.runs.is_empty() {
-            return Ok(Sorted(Source::InMemory(self.job.sort(self.held)?)));
+        if let Some(last) = self.coalescer.finish(&self.job.workers)? {
+            self.hold(last)?;
         }
-        self.spill(host)?;
-        while self.runs.len() > self.fan_in() {
-            let (fan_in, mut runs) = (self.fan_in(), std::mem::take(&mut self.runs).into_iter());
+        if self.spilled.is_some() {
+            self.spill(host)?;
+        }
+        let source = match self.spilled {
+            Some(spilled) => spilled.merge(host, self.budget, &mut self.memory)?,
+            None => Source::InMemory(self.job.sort(self.held)?),
+        };
+        Ok(Sorted { source, _memory: self.memory })
+    }
+
+    fn hold(&mut self, batch: RecordBatch) -> Result<()> {
+        self.memory.resize(self.memory.bytes() + self.job.cost(&batch));
+        self.held.push(batch, &self.job.workers)
+    }
+
+    fn spill(&mut self, host: &dyn Host) -> Result<()> {
+        let Some(mut sorted) = self.job.sort(std::mem::take(&mut self.held))? else { return Ok(()) };
+        let spilled = match &mut self.spilled {
+            Some(spilled) => spilled,
+            // A merge then takes no more memory than this run does.
+            none => none.insert(Spilled::new(&self.job, &sorted, self.budget.min(self.memory.bytes().max(8 * MIB)))?),
+        };
+        if let Some(packing) = &spilled.packing {
+            sorted = packing.pack(sorted, &self.job.workers)?;
+        }
+        let run = spilled.write_out(host, &sorted)?;
+        spilled.runs.push(run);
+        self.memory.resize(0);
+        Ok(())
+    }
+}
+
+impl Spilled {
+    fn new(job: &Job, first_run: &RecordBatch, merge_bytes: usize) -> Result<Self> {
+        let (packing, key) = Packing::new(first_run.schema(), &job.key)?.unzip();
+        Ok(Self {
+            job: Job { key: key.map_or_else(|| job.key.clone(), Into::into), ..job.clone() },
+            packing,
+            spool: Arc::new(Spool::new(&job.resources, &Share::new(0))),
+            runs: Vec::new(),
+            piece_cost: (merge_bytes / (3 * FAN_IN)).max(1),
+            largest_piece_cost: 0,
+        })
+    }
+
+    fn write_out(&mut self, host: &dyn Host, batch: &RecordBatch) -> Result<Run> {
+        host.check_interrupt()?;
+        let mut pieces = Vec::new();
+        self.job.cut(batch, self.piece_cost, &mut pieces);
+        let costs = pieces.iter().map(|piece| self.job.cost(piece));
+        self.largest_piece_cost = costs.fold(self.largest_piece_cost, usize::max);
+        let spool = self.spool.clone();
+        self.job.workers.map(pieces, move |piece| spool.put(piece))
+    }
+
+    /// Merges runs into longer ones until a last merge can take them all.
+    fn merge(mut self, host: &dyn Host, budget: usize, memory: &mut Reservation) -> Result<Source> {
+        loop {
+            // Fewer where single rows are so large that a step of the merge would pass the budget.
+            let fan_in = (budget / (2 * self.largest_piece_cost).max(1)).clamp(2, FAN_IN);
+            memory.resize(3 * self.largest_piece_cost * fan_in.min(self.runs.len()));
+            let mut runs = std::mem::take(&mut self.runs).into_iter();
+            if runs.len() <= fan_in {
+                return Ok(Source::Runs(Box::new(Merge::new(runs, self.job, self.spool)), self.packing));
+            }
+            // Each pass has its own file, so that the disk of the one before serves again.
+            let next_spool = Arc::new(Spool::new(&self.job.resources, &Share::new(0)));
+            let spool = std::mem::replace(&mut self.spool, next_spool);
             while runs.len() > 0 {
-                let mut merge = Merge::new(runs.by_ref().take(fan_in), self.job.clone());
+                let mut merge = Merge::new(runs.by_ref().take(fan_in), self.job.clone(), spool.clone());
                 let mut run = Run::new();
                 while let Some(batch) = merge.next()? {
                     run.extend(self.write_out(host, &batch)?);
@@ -77,30 +165,6 @@ impl Sorter {
                 self.runs.push(run);
             }
         }
-        Ok(Sorted(Source::Runs(Merge::new(self.runs.into_iter(), self.job))))
-    }
-
-    /// Fewer where single rows are so large that a step of the merge would pass the budget.
-    fn fan_in(&self) -> usize {
-        (self.budget / (2 * self.largest).max(1)).clamp(2, FAN_IN)
-    }
-
-    fn spill(&mut self, host: &dyn Host) -> Result<()> {
-        self.held_bytes = 0;
-        if let Some(sorted) = self.job.sort(std::mem::take(&mut self.held))? {
-            let run = self.write_out(host, &sorted)?;
-            self.runs.push(run);
-        }
-        Ok(())
-    }
-
-    fn write_out(&mut self, host: &dyn Host, batch: &RecordBatch) -> Result<Run> {
-        host.check_interrupt()?;
-        let mut pieces = Vec::new();
-        self.job.cut(batch, (self.budget / (3 * FAN_IN)).max(1), &mut pieces);
-        self.largest = pieces.iter().map(|piece| self.job.cost(piece)).fold(self.largest, usize::max);
-        let spool = self.job.spool.clone();
-        self.job.workers.map(pieces, move |piece| spool.put(piece))
     }
 }
 
@@ -127,36 +191,49 @@ impl Job {
     fn sort(&self, held: Held) -> Result<Option<RecordBatch>> {
         let Some((schema, mut columns)) = held.finish(&self.workers)? else { return Ok(None) };
         for &SortKey { column, .. } in self.key.iter() {
-            columns[column] = vec![whole(std::mem::take(&mut columns[column]))?];
+            columns[column] = vec![concat(&columns[column])?];
         }
         let keys = comparable::rows(&self.key, |column| columns[column][0].clone())?;
         let order = order::of(keys, &self.workers)?.map(UInt32Array::from);
-        let sorted = self.workers.map(columns, move |parts| match &order {
-            Some(order) => Ok(arrow_select::take::take(&whole(parts)?, order, None)?),
-            None => whole(parts),
+        let sorted = map_columns(columns, &self.workers, move |parts| match (whole(parts)?, &order) {
+            (column, Some(order)) => Ok(arrow_select::take::take(&column, order, None)?),
+            (column, None) => Ok(column),
         })?;
         Ok(Some(RecordBatch::try_new(schema, sorted)?))
     }
 }
 
+/// Frees the parts before the caller makes another copy.
 fn whole(parts: Vec<ArrayRef>) -> Result<ArrayRef> {
-    Ok(arrow_select::concat::concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())?)
+    concat(&parts)
 }
 
 /// The sorted rows.
-pub struct Sorted(Source);
+pub struct Sorted {
+    source: Source,
+    _memory: Reservation,
+}
 
 enum Source {
     InMemory(Option<RecordBatch>),
-    Runs(Merge),
+    Runs(Box<Merge>, Option<Packing>),
 }
 
 impl Sorted {
     pub fn next(&mut self, host: &dyn Host) -> Result<Option<RecordBatch>> {
         host.check_interrupt()?;
-        match &mut self.0 {
+        match &mut self.source {
             Source::InMemory(batch) => Ok(batch.take()),
-            Source::Runs(merge) => merge.next(),
+            Source::Runs(merge, None) => merge.next(),
+            Source::Runs(merge, Some(packing)) => {
+                let mut batches = Vec::new();
+                while batches.iter().map(batch_bytes).sum::<usize>() < WORTHY_ARRAY_BYTES * packing.columns()
+                    && let Some(batch) = merge.next()?
+                {
+                    batches.push(batch);
+                }
+                (!batches.is_empty()).then(|| packing.unpack(batches, merge.queue())).transpose()
+            }
         }
     }
 }

@@ -58,7 +58,8 @@ entry!(u64);
 entry!(u128);
 
 fn sort<E: Entry>(keys: Rows, depth: usize, workers: &Workers) -> Result<Vec<u32>> {
-    let (count, keys) = (keys.num_rows(), Arc::new(keys));
+    let count = keys.num_rows();
+    let keys = Arc::new(keys);
     let share = count.div_ceil(workers.threads()).max(MIN_SHARE);
     let shared_keys = keys.clone();
     let shares = workers.map((0..count).step_by(share), move |first| {

@@ -105,7 +105,15 @@ impl CopyFunction for ParquetCopy {
         if !self.has_default_size.load(Relaxed) {
             writer.grow_row_groups(rows.count()?);
         }
-        self.importer.import(context, rows, |batch| writer.push(&session.host, batch))?;
+        self.importer.import(context, rows, |batch| {
+            if !self.has_csv_copy {
+                return writer.push(&session.host, batch);
+            }
+            // `bind` asked for each column a second time, as text.
+            let positions: Vec<usize> = (0..batch.num_columns()).collect();
+            let (values, texts) = positions.split_at(positions.len() / 2);
+            writer.push_with_csv_cells(&session.host, batch.project(values)?, Some(&batch.project(texts)?))
+        })?;
         *lock(&file.writer) = Some(writer);
         Ok(())
     }

@@ -57,7 +57,11 @@ impl<'a, 'b> Fetcher<'a, 'b> {
             copy.write_all(&piece).map_err(&spill_failed)?;
             left -= piece.len();
         }
-        Ok(Fetched { copy: Arc::new(Mutex::new(LocalCopy { file: copy, failure: None, _reservation: reservation })), position: range.start, range })
+        Ok(Fetched {
+            copy: Arc::new(Mutex::new(LocalCopy { file: copy, failure: None, _reservation: reservation })),
+            position: range.start,
+            range,
+        })
     }
 
     fn reader_of(&mut self, host: &dyn Host, range: &Range<u64>) -> io::Result<&mut dyn Read> {

@@ -110,7 +110,12 @@ impl<'a, 'b> ParquetFile<'a, 'b> {
             .with_row_groups(vec![number])
             .with_batch_size(batch_rows.clamp(1, BATCH_ROWS))
             .build();
-        Ok(RowGroup { name: self.name.to_owned(), fetched, reader: reader.map_err(|error| unreadable(self.name, error))?, bytes })
+        Ok(RowGroup {
+            name: self.name.to_owned(),
+            fetched,
+            reader: reader.map_err(|error| unreadable(self.name, error))?,
+            bytes,
+        })
     }
 }
 

@@ -3,15 +3,12 @@
 //! NULL is a bare empty cell and the empty string is `""`, as in DuckDB and PostgreSQL. The `csv` crate cannot write
 //! the two differently.
 
-use std::io::Write;
+use std::{io::Write, sync::Arc};
 
-use arrow_array::{RecordBatch, cast::AsArray};
-use arrow_schema::DataType;
+use arrow_array::{LargeBinaryArray, RecordBatch, builder::LargeBinaryBuilder, cast::AsArray};
+use arrow_schema::{DataType, Field, Schema};
 
-use super::{
-    plan::Plan,
-    target::{Finished, Target},
-};
+use super::target::{Finished, Target};
 use crate::{
     error::Result,
     runtime::{Host, Resources},
@@ -20,38 +17,46 @@ use crate::{
 pub struct CsvCopy {
     target: Target,
     delimiter: u8,
-    line: Vec<u8>,
 }
 
+/// The copy's line for each row of a batch.
+pub struct CsvLines(LargeBinaryArray);
+
 impl CsvCopy {
-    pub fn create(host: &dyn Host, path: &str, plan: &Plan, resources: &Resources) -> Result<Self> {
+    pub fn create(host: &dyn Host, path: &str, names: &[String], resources: &Resources) -> Result<Self> {
         let delimiter = if path.to_ascii_lowercase().ends_with(".tsv") { b'\t' } else { b',' };
-        let mut copy = Self { target: Target::create(host, path, resources)?, delimiter, line: Vec::new() };
-        copy.write_row(plan.names.iter().map(|name| Some(name.as_str())))?;
+        let mut copy = Self { target: Target::create(host, path, resources)?, delimiter };
+        let mut header = Vec::new();
+        copy.spell(names.iter().map(|name| Some(name.as_str())), &mut header)?;
+        copy.target.write_all(&header)?;
         Ok(copy)
     }
 
-    /// The second half of the columns is the copy's.
-    pub fn write_and_drop_its_columns(&mut self, batch: &RecordBatch) -> Result<RecordBatch> {
-        let (others, ours) = batch.columns().split_at(batch.num_columns() / 2);
-        let columns = ours.iter().map(|column| arrow_cast::cast(column, &DataType::Utf8));
+    pub fn lines_of(&self, cells: &RecordBatch) -> Result<CsvLines> {
+        let columns = cells.columns().iter().map(|column| arrow_cast::cast(column, &DataType::Utf8));
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
-        let mut cells: Vec<_> = columns.iter().map(|column| column.as_string::<i32>().iter()).collect();
-        for _ in 0..batch.num_rows() {
-            self.write_row(cells.iter_mut().map(|column| column.next().flatten()))?;
+        let mut columns: Vec<_> = columns.iter().map(|column| column.as_string::<i32>().iter()).collect();
+        let mut lines = LargeBinaryBuilder::new();
+        let mut line = Vec::new();
+        for _ in 0..cells.num_rows() {
+            self.spell(columns.iter_mut().map(|column| column.next().flatten()), &mut line)?;
+            lines.append_value(&line);
         }
-        Ok(batch.project(&(0..others.len()).collect::<Vec<_>>())?)
+        Ok(CsvLines(lines.finish()))
+    }
+
+    pub fn write(&mut self, lines: &CsvLines) -> Result<()> {
+        Ok(lines.0.iter().flatten().try_for_each(|line| self.target.write_all(line))?)
     }
 
     pub fn finish(self) -> Result<Finished> {
         self.target.finish()
     }
 
-    fn write_row<'a>(&mut self, cells: impl Iterator<Item = Option<&'a str>>) -> Result<()> {
-        let Self { line, delimiter, target } = self;
+    fn spell<'a>(&self, cells: impl Iterator<Item = Option<&'a str>>, line: &mut Vec<u8>) -> Result<()> {
+        let is_special = |byte: u8| byte == self.delimiter || matches!(byte, b'"' | b'\n' | b'\r');
         line.clear();
         for cell in cells {
-            let is_special = |byte: u8| byte == *delimiter || matches!(byte, b'"' | b'\n' | b'\r');
             match cell {
                 // Unquoted, a `#` at the start of a line may be taken for a comment.
                 Some(cell)
@@ -61,10 +66,26 @@ impl CsvCopy {
                 }
                 cell => line.extend_from_slice(cell.unwrap_or_default().as_bytes()),
             }
-            line.push(*delimiter);
+            line.push(self.delimiter);
         }
         line.pop();
         line.push(b'\n');
-        Ok(target.write_all(line)?)
+        Ok(())
+    }
+}
+
+impl CsvLines {
+    /// Makes the lines a last column of `batch`, so that they stay with their rows through a sort.
+    pub fn attach_to(self, batch: RecordBatch) -> Result<RecordBatch> {
+        let (schema, mut columns, _) = batch.into_parts();
+        let mut fields = schema.fields().to_vec();
+        fields.push(Arc::new(Field::new("csv", DataType::LargeBinary, false)));
+        columns.push(Arc::new(self.0));
+        Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
+    }
+
+    /// Undoes [`Self::attach_to`].
+    pub fn detach_from(batch: &mut RecordBatch) -> Self {
+        Self(batch.remove_column(batch.num_columns() - 1).as_binary().clone())
     }
 }

@@ -3,8 +3,10 @@
 mod csv;
 mod encode;
 mod file;
+mod footer;
 mod groups;
 mod options;
+mod pipeline;
 mod plan;
 mod publish;
 mod target;
@@ -15,7 +17,11 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use self::{csv::CsvCopy, file::ParquetFile, groups::Groups};
+use self::{
+    csv::{CsvCopy, CsvLines},
+    groups::Groups,
+    pipeline::Pipeline,
+};
 pub use self::{
     options::{Codec, ParquetVersion, WriteOptions},
     plan::{InputKind, Plan},
@@ -25,7 +31,7 @@ pub use self::{
 };
 use crate::{
     error::Result,
-    runtime::{Host, Kept, Resources, Spool, Workers},
+    runtime::{Coalescer, Host, Kept, Resources, Spool, Workers},
     sort::Sorter,
 };
 
@@ -33,6 +39,9 @@ pub struct Writer {
     typer: Arc<Typer>,
     sorting: Option<Sorting>,
     output: Output,
+    csv: Option<CsvCopy>,
+    coalescer: Coalescer,
+    workers: Arc<Workers>,
 }
 
 struct Sorting {
@@ -45,8 +54,7 @@ struct Sorting {
 /// Takes the rows in their final order.
 struct Output {
     groups: Groups,
-    parquet: ParquetFile,
-    csv: Option<CsvCopy>,
+    pipeline: Pipeline,
 }
 
 /// Files that are whole, but not yet under their names.
@@ -83,13 +91,12 @@ impl Writer {
             waiting: Vec::new(),
             spool: Spool::new(resources, &resources.budget.unkeyed_rows),
         });
-        let csv = plan.options.csv_copy.as_deref().map(|path| CsvCopy::create(host, path, &plan, resources));
+        let csv = plan.options.csv_copy.as_deref().map(|path| CsvCopy::create(host, path, &plan.names, resources));
         let output = Output {
-            groups: Groups::new(plan.options.row_group_size, resources.budget.row_groups.limit()),
-            csv: csv.transpose()?,
-            parquet: ParquetFile::new(target, plan, resources, workers),
+            groups: Groups::new(plan.options.row_group_size, plan.names.len(), resources),
+            pipeline: Pipeline::new(target, plan, resources),
         };
-        Ok(Self { typer, sorting, output })
+        Ok(Self { typer, sorting, output, csv: csv.transpose()?, coalescer: Coalescer::default(), workers })
     }
 
     /// Makes row groups at least this large, for a caller that learns the size only from the batches that it gets.
@@ -99,37 +106,63 @@ impl Writer {
 
     /// Takes a batch with the columns that [`Plan::new`] was told of.
     pub fn push(&mut self, host: &dyn Host, batch: RecordBatch) -> Result<()> {
+        let csv_cells = self.csv.is_some().then(|| batch.clone());
+        self.push_with_csv_cells(host, batch, csv_cells.as_ref())
+    }
+
+    /// For a caller that spells the cells of the CSV copy itself. It must give them wherever there is a copy.
+    pub fn push_with_csv_cells(
+        &mut self,
+        host: &dyn Host,
+        batch: RecordBatch,
+        csv_cells: Option<&RecordBatch>,
+    ) -> Result<()> {
         if batch.num_rows() == 0 {
             return Ok(());
         }
-        let batch = self.typer.admit(batch)?;
+        let mut batch = self.typer.admit(batch)?;
+        if let Some((csv, cells)) = self.csv.as_mut().zip(csv_cells) {
+            let lines = csv.lines_of(cells)?;
+            match self.sorting {
+                Some(_) => batch = lines.attach_to(batch)?,
+                None => csv.write(&lines)?,
+            }
+        }
+        self.coalescer.push(batch, &self.workers)?.into_iter().try_for_each(|batch| self.pass_on(host, batch))
+    }
+
+    pub fn finish(mut self, host: &dyn Host) -> Result<Written> {
+        self.typer.close();
+        if let Some(last) = self.coalescer.finish(&self.workers)? {
+            self.pass_on(host, last)?;
+        }
+        if let Some(mut sorting) = self.sorting {
+            sorting.push(host, None, &self.typer)?;
+            let mut sorted = sorting.sorter.finish(host)?;
+            while let Some(mut batch) = sorted.next(host)? {
+                if let Some(csv) = &mut self.csv {
+                    csv.write(&CsvLines::detach_from(&mut batch))?;
+                }
+                self.output.push(host, batch, &self.typer)?;
+            }
+        }
+        self.output.end_group(host, &self.typer)?;
+        let (rows, parquet) = self.output.pipeline.finish(host, &self.typer.settled())?;
+        Ok(Written { rows, parquet, csv: self.csv.map(CsvCopy::finish).transpose()? })
+    }
+
+    fn pass_on(&mut self, host: &dyn Host, batch: RecordBatch) -> Result<()> {
         match &mut self.sorting {
             Some(sorting) => sorting.push(host, Some(batch), &self.typer),
             None => self.output.push(host, batch, &self.typer),
         }
     }
-
-    pub fn finish(mut self, host: &dyn Host) -> Result<Written> {
-        self.typer.close();
-        if let Some(mut sorting) = self.sorting {
-            sorting.push(host, None, &self.typer)?;
-            let mut sorted = sorting.sorter.finish(host)?;
-            while let Some(batch) = sorted.next(host)? {
-                self.output.push(host, batch, &self.typer)?;
-            }
-        }
-        let Output { mut groups, mut parquet, csv } = self.output;
-        if let Some(last) = groups.take() {
-            parquet.add_group(host, last, &self.typer.settled())?;
-        }
-        let (rows, parquet) = parquet.finish(host, &self.typer.settled())?;
-        Ok(Written { rows, parquet, csv: csv.map(CsvCopy::finish).transpose()? })
-    }
 }
 
 impl Sorting {
     fn push(&mut self, host: &dyn Host, batch: Option<RecordBatch>, typer: &Typer) -> Result<()> {
-        let (plan, types) = (typer.plan(), typer.settled());
+        let plan = typer.plan();
+        let types = typer.settled();
         if plan.sort_key.iter().any(|key| types[key.column].is_none()) {
             self.waiting.extend(batch.map(|batch| self.spool.put(batch)).transpose()?);
             return Ok(());
@@ -143,18 +176,24 @@ impl Sorting {
 }
 
 impl Output {
-    fn push(&mut self, host: &dyn Host, mut batch: RecordBatch, typer: &Typer) -> Result<()> {
-        if let Some(csv) = &mut self.csv {
-            batch = csv.write_and_drop_its_columns(&batch)?;
-        }
+    fn push(&mut self, host: &dyn Host, batch: RecordBatch, typer: &Typer) -> Result<()> {
         let mut rest = Some(batch);
         while let Some(batch) = rest {
             rest = self.groups.add(batch);
-            if let Some(group) = self.groups.take_if_full() {
-                self.parquet.add_group(host, group, &typer.settled())?;
+            if self.groups.is_full() {
+                self.end_group(host, typer)?;
             }
-            self.parquet.make_room(host, self.groups.bytes())?;
+            self.pipeline.make_room(host, self.groups.bytes_in_memory())?;
+        }
+        if self.pipeline.is_crowded_out() {
+            self.groups.spill()?;
+            self.pipeline.make_room(host, 0)?;
         }
         Ok(())
+    }
+
+    fn end_group(&mut self, host: &dyn Host, typer: &Typer) -> Result<()> {
+        let batches = self.groups.take()?;
+        if batches.is_empty() { Ok(()) } else { self.pipeline.add_group(host, batches, &typer.settled()) }
     }
 }

@@ -53,7 +53,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// With `csv_copy`, each batch must bring its columns twice: as `input_kinds` says, then as the copy should show them.
     pub fn new(names: Vec<String>, input_kinds: Vec<InputKind>, typing: Typing, options: WriteOptions) -> Result<Self> {
         let mut rules = typing.rules(&names);
         rules.check(&names)?;

@@ -1,5 +1,7 @@
 """Default output reads back equal in other libraries. Spark's turn is in test/integration."""
 
+from pathlib import Path
+
 import fastparquet
 import pandas
 import polars
@@ -31,7 +33,7 @@ def with_pandas(path):
 
 
 def with_fastparquet(path):
-    with open(path, "rb") as file:
+    with Path(path).open("rb") as file:
         frame = fastparquet.ParquetFile(file).to_pandas()
     # It reads a missing DOUBLE as NaN, and the table has no NaN of its own.
     return frame.astype(object).where(frame.notna(), None).to_dict("list")
@@ -68,7 +70,9 @@ def test_encoding_stats_show_which_chunks_a_dictionary_covers(written):
     data_page, dictionary_page, plain, rle_dictionary = 0, 2, 0, 8
     chunks = fastparquet.ParquetFile(written[0]).row_groups[0].columns
     pages = {
-        chunk.meta_data.path_in_schema[0]: [(of.page_type, of.encoding, of.count) for of in chunk.meta_data.encoding_stats]
+        chunk.meta_data.path_in_schema[0]: [
+            (of.page_type, of.encoding, of.count) for of in chunk.meta_data.encoding_stats
+        ]
         for chunk in chunks
     }
     assert pages["few_words"] == [(dictionary_page, plain, 1), (data_page, rle_dictionary, 1)]

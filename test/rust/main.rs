@@ -11,6 +11,7 @@ mod random;
 mod twin;
 mod writing;
 
+mod budget;
 mod changes;
 mod damage;
 mod encodings;

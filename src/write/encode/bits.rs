@@ -12,7 +12,7 @@ pub fn width_of(largest: u64) -> u8 {
     (u64::BITS - largest.leading_zeros()).to_le_bytes()[0]
 }
 
-fn put_varint(mut value: u64, out: &mut Vec<u8>) {
+pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
     while value >= 0x80 {
         out.push(value.to_le_bytes()[0] | 0x80);
         value >>= 7;

@@ -23,6 +23,7 @@ use arrow_schema::{DataType, Field, Schema};
 use bytes::Bytes;
 use parquet::{arrow::ArrowSchemaConverter, column::writer::ColumnCloseResult};
 
+pub use self::bits::put_varint;
 use self::{compress::Compressor, flat::Flat};
 use crate::{
     error::Result,
@@ -52,7 +53,8 @@ pub enum Dictionary {
 /// A column chunk, ready to be copied into a file.
 pub struct Chunk {
     pub bytes: Bytes,
-    pub summary: ColumnCloseResult,
+    /// Its offsets need only be right relative to its first page.
+    pub summary: Box<ColumnCloseResult>,
 }
 
 /// What the user asked of every column.
@@ -63,8 +65,8 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(options: &WriteOptions, queue: Queue) -> Self {
-        Self { version: options.version, compressor: Compressor::new(options.codec, queue) }
+    pub fn new(options: &WriteOptions, queue: &Queue) -> Self {
+        Self { version: options.version, compressor: Compressor::new(options.codec, queue.clone()) }
     }
 }
 

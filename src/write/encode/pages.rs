@@ -156,7 +156,7 @@ impl<'a> Pages<'a> {
             column_index: self.column_index.valid().then(|| self.column_index.build()).transpose()?,
             offset_index: Some(self.offset_index.build()),
         };
-        Ok(Chunk { bytes: bytes.into_boxed_slice().into(), summary })
+        Ok(Chunk { bytes: bytes.into_boxed_slice().into(), summary: Box::new(summary) })
     }
 
     fn check_size(&self, body: &[u8]) -> Result<()> {

@@ -74,9 +74,12 @@ pub fn encode(
             drop_bounds(summary)?;
         }
     }
-    // Each summary has its leaf's place in these bytes.
-    let bytes = Bytes::from(out.into_inner()?);
-    Ok(summaries.into_iter().map(|summary| Chunk { bytes: bytes.clone(), summary }).collect())
+    let mut bytes = Bytes::from(out.into_inner()?);
+    let chunk = |summary: ColumnCloseResult| {
+        let len = summary.bytes_written.try_into().unwrap_or(usize::MAX);
+        Chunk { bytes: bytes.split_to(len), summary: Box::new(summary) }
+    };
+    Ok(summaries.into_iter().map(chunk).collect())
 }
 
 fn leaves_have_nan(array: &ArrayRef) -> Vec<bool> {

@@ -1,0 +1,216 @@
+//! Takes row groups through the encoders, on all threads, and into the file in order.
+//!
+//! A column of a group is encoded as soon as its type is settled. A column whose type is still open is put aside as it
+//! came. A group is written once all its columns are encoded and all before it are written, so where every type is
+//! settled from the start, nothing waits.
+
+use std::{cmp::Reverse, collections::VecDeque, sync::Arc};
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::DataType;
+use bytes::Bytes;
+use parquet::column::writer::ColumnCloseResult;
+
+use super::{
+    encode::{Chunk, Encoder, encode},
+    file::ParquetFile,
+    plan::{Plan, Settled},
+    target::{Finished, Target},
+};
+use crate::{
+    error::{Error, Result},
+    runtime::{Host, Kept, OrderedTasks, Reservation, Resources, Spool, Workers, array_bytes},
+};
+
+/// Small columns share a task, up to this many bytes.
+const TASK_BYTES: usize = 256 << 10;
+
+pub struct Pipeline {
+    plan: Arc<Plan>,
+    resources: Resources,
+    encoder: Encoder,
+    spool: Spool,
+    /// For the rows that are being gathered or encoded, and the chunks that wait for the rest of their group.
+    memory: Reservation,
+    /// Goes into `file` once the types are known.
+    target: Option<Target>,
+    file: Option<ParquetFile>,
+    /// Not yet written.
+    groups: VecDeque<Group>,
+    groups_written: usize,
+    tasks: OrderedTasks<Vec<EncodedColumn>>,
+    /// The number of each task's group.
+    task_groups: VecDeque<usize>,
+    waiting_chunk_bytes: usize,
+    /// Last, so that the tasks are cancelled before the threads are joined.
+    _workers: Arc<Workers>,
+}
+
+struct Group {
+    /// For each column, its leaves.
+    encoded: Vec<Vec<(Kept<Bytes>, Box<ColumnCloseResult>)>>,
+    unencoded: usize,
+    waiting_chunk_bytes: usize,
+    open_columns: Vec<usize>,
+    /// Batches of just those columns.
+    put_aside: Vec<Kept<RecordBatch>>,
+}
+
+struct GatheredColumn {
+    column: usize,
+    data_type: DataType,
+    parts: Vec<ArrayRef>,
+    bytes: usize,
+}
+
+struct EncodedColumn {
+    column: usize,
+    leaves: Vec<Chunk>,
+}
+
+impl Pipeline {
+    pub fn new(target: Target, plan: Arc<Plan>, resources: &Resources) -> Self {
+        let workers = resources.workers();
+        Self {
+            encoder: Encoder::new(&plan.options, &workers),
+            plan,
+            resources: resources.clone(),
+            spool: Spool::new(resources, &resources.budget.put_aside),
+            memory: resources.budget.row_groups.reserve(),
+            target: Some(target),
+            file: None,
+            groups: VecDeque::new(),
+            groups_written: 0,
+            tasks: OrderedTasks::new(&workers),
+            task_groups: VecDeque::new(),
+            waiting_chunk_bytes: 0,
+            _workers: workers,
+        }
+    }
+
+    pub fn add_group(&mut self, host: &dyn Host, batches: Vec<RecordBatch>, types: &Settled) -> Result<()> {
+        self.catch_up(host, types)?;
+        let open_columns: Vec<usize> = (0..types.len()).filter(|&column| types[column].is_none()).collect();
+        let to_put_aside = batches.iter().filter(|_| !open_columns.is_empty());
+        let put_aside =
+            to_put_aside.map(|batch| self.spool.put(batch.project(&open_columns)?)).collect::<Result<_>>()?;
+        let encoded = types.iter().map(|_| Vec::new()).collect();
+        let unencoded = types.len();
+        self.groups.push_back(Group { encoded, unencoded, waiting_chunk_bytes: 0, open_columns, put_aside });
+        self.start_tasks(self.groups_written + self.groups.len() - 1, batches, 0..types.len(), types);
+        Ok(())
+    }
+
+    /// Works on the tasks until there is room to gather more rows, and writes what is ready.
+    pub fn make_room(&mut self, host: &dyn Host, gathered_bytes: usize) -> Result<()> {
+        loop {
+            self.memory.resize(self.tasks.bytes() + self.waiting_chunk_bytes + gathered_bytes);
+            let (Some(oldest), Some(newest)) = (self.task_groups.front(), self.task_groups.back()) else {
+                return Ok(());
+            };
+            // Running further ahead would keep no more threads busy.
+            let is_far_ahead = newest.abs_diff(*oldest) > 1 && self.tasks.is_full();
+            let is_out_of_room =
+                self.memory.is_overdrawn() || self.memory.bytes() > self.resources.budget.row_groups_of_a_file;
+            if !(self.tasks.is_ready() || is_far_ahead || is_out_of_room) {
+                return Ok(());
+            }
+            self.finish_oldest_task(host)?;
+        }
+    }
+
+    /// Whether the statement's other files have left too little room for this one.
+    pub fn is_crowded_out(&self) -> bool {
+        self.memory.is_overdrawn() && !self.memory.is_alone()
+    }
+
+    /// The number of rows, and the file.
+    pub fn finish(mut self, host: &dyn Host, types: &Settled) -> Result<(u64, Finished)> {
+        self.catch_up(host, types)?;
+        while !self.tasks.is_empty() {
+            self.finish_oldest_task(host)?;
+        }
+        self.file.ok_or_else(|| Error::Bug("a file ends with a type still open".into()))?.finish()
+    }
+
+    /// Once every type is settled, starts the file and encodes what was put aside.
+    fn catch_up(&mut self, host: &dyn Host, types: &Settled) -> Result<()> {
+        let Some(target) = self.target.take_if(|_| !types.contains(&None)) else { return Ok(()) };
+        self.file = Some(ParquetFile::start(target, &self.plan, types, &self.resources)?);
+        for number in 0..self.groups.len() {
+            let group = &mut self.groups[number - self.groups_written];
+            let columns = std::mem::take(&mut group.open_columns);
+            let batches = group.put_aside.drain(..).map(|kept| self.spool.get(kept)).collect::<Result<_>>()?;
+            self.start_tasks(number, batches, columns.into_iter(), types);
+            self.make_room(host, self.resources.budget.row_groups_of_a_file / 2)?;
+        }
+        Ok(())
+    }
+
+    /// `batches` hold `columns`. Those whose type is open are left out.
+    fn start_tasks(
+        &mut self,
+        group: usize,
+        batches: Vec<RecordBatch>,
+        columns: impl Iterator<Item = usize>,
+        types: &Settled,
+    ) {
+        let mut batches: Vec<_> = batches.into_iter().map(|batch| batch.into_parts().1.into_iter()).collect();
+        let gather = |column: usize| {
+            let parts: Vec<ArrayRef> = batches.iter_mut().filter_map(Iterator::next).collect();
+            let data_type = types[column].clone()?;
+            Some(GatheredColumn { column, data_type, bytes: parts.iter().map(|part| array_bytes(part)).sum(), parts })
+        };
+        let mut columns: Vec<_> = columns.filter_map(gather).collect();
+        // The largest first, so that no thread is left alone with it at the end.
+        columns.sort_by_key(|column| Reverse(column.bytes));
+        let mut columns = columns.into_iter();
+        while columns.len() > 0 {
+            let mut bytes = 0;
+            let next = || (bytes < TASK_BYTES).then(|| columns.next())?.inspect(|column| bytes += column.bytes);
+            let some: Vec<_> = std::iter::from_fn(next).collect();
+            let plan = self.plan.clone();
+            let encoder = self.encoder.clone();
+            self.tasks.push(bytes, move || some.into_iter().map(|column| column.encode(&plan, &encoder)).collect());
+            self.task_groups.push_back(group);
+        }
+    }
+
+    fn finish_oldest_task(&mut self, host: &dyn Host) -> Result<()> {
+        host.check_interrupt()?;
+        let (Some(number), Some(columns)) = (self.task_groups.pop_front(), self.tasks.next()) else { return Ok(()) };
+        let group = &mut self.groups[number - self.groups_written];
+        for EncodedColumn { column, leaves } in columns? {
+            group.encoded[column].reserve_exact(leaves.len());
+            for Chunk { bytes, summary } in leaves {
+                let kept = if self.file.is_some() {
+                    group.waiting_chunk_bytes += bytes.len();
+                    self.waiting_chunk_bytes += bytes.len();
+                    Kept::InMemory(bytes)
+                } else {
+                    self.spool.put(bytes)?
+                };
+                group.encoded[column].push((kept, summary));
+            }
+            group.unencoded -= 1;
+        }
+        while let Some(file) = &mut self.file
+            && let Some(group) = self.groups.pop_front_if(|group| group.unencoded == 0)
+        {
+            let chunk = |(kept, summary)| Ok(Chunk { bytes: self.spool.get(kept)?, summary });
+            file.add_group(group.encoded.into_iter().flatten().map(chunk))?;
+            self.groups_written += 1;
+            self.waiting_chunk_bytes -= group.waiting_chunk_bytes;
+        }
+        Ok(())
+    }
+}
+
+impl GatheredColumn {
+    fn encode(self, plan: &Plan, encoder: &Encoder) -> Result<EncodedColumn> {
+        let Self { column, data_type, parts, .. } = self;
+        let typed = parts.into_iter().map(|part| plan.convert(column, part, &data_type)).collect::<Result<_>>()?;
+        let leaves = encode(plan.field(column, &data_type), typed, plan.styles[column], encoder)?;
+        Ok(EncodedColumn { column, leaves })
+    }
+}
