@@ -1,32 +1,36 @@
 //! `COPY ... TO (FORMAT tsv_strict_parquet)`.
 
-use std::sync::{
-    Arc, Mutex, Weak,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    path::Path,
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use super::{
     api::{Context, CopyFunction, CopyStatement, FileStatistics, Rows},
-    from_vectors::Importer,
-    query_column::QueryColumn,
+    copy_plan::{CopyPlan, CopyRequest},
+    earlier_files::EarlierFile,
+    options,
+    pins::{self, Reader, ReaderPins},
     session::Session,
+    statement::Statement,
 };
 use crate::{
-    advice::Notation,
+    advice::{Message, Notation},
     error::{Error, Result},
     infer::Typing,
-    options::Options,
     runtime::{Host, Resources, disk::SyncFolderOnDrop, lock},
-    value::Value,
-    write::{Plan, Target, Typer, WriteOptions, Writer, check_replaceable},
+    write::{Target, WriteOptions, Writer, check_replaceable},
 };
 
 pub struct ParquetCopy {
     /// As the statement has it, which is not always the path of the file that DuckDB asks for.
     target: String,
-    plan: Arc<Plan>,
-    importer: Importer,
-    has_csv_copy: bool,
+    statement: Arc<Statement>,
+    request: CopyRequest,
+    pins: Vec<ReaderPins>,
     /// DuckDB keeps `ROW_GROUP_SIZE` to itself, and asks for our batch size only where there is none.
     has_default_size: AtomicBool,
     /// DuckDB keeps the first file's state until the statement ends, so this lives for one run of a prepared `COPY`.
@@ -37,20 +41,28 @@ pub struct ParquetCopy {
 struct Run {
     /// DuckDB syncs no folder after a rename of its own, and the end of the run is our only chance to.
     _sync: Option<SyncFolderOnDrop>,
-    typer: Arc<Typer>,
     resources: Resources,
+    earlier: Option<EarlierFile>,
+    /// Made once it is known which pins are in force.
+    plan: Mutex<Option<Arc<CopyPlan>>>,
 }
 
 pub struct OutputFile {
     run: Arc<Run>,
-    /// Gone once it has finished or failed, and its draft with it.
-    writer: Mutex<Option<Writer>>,
+    /// Gone once the file has finished or failed, and its draft with it.
+    stage: Mutex<Option<Stage>>,
     statistics: Mutex<FileStatistics>,
 }
 
+enum Stage {
+    /// The rows lie in DuckDB's own memory, which it can spill.
+    AwaitingPlan(Target, Vec<Rows>),
+    Writing(Box<Writer>),
+}
+
 impl OutputFile {
-    fn take_writer(&self) -> Result<Writer> {
-        lock(&self.writer).take().ok_or_else(|| Error::invalid("the file was given up after an earlier error"))
+    fn take_stage(&self) -> Result<Stage> {
+        lock(&self.stage).take().ok_or_else(|| Error::invalid("the file was given up after an earlier error"))
     }
 }
 
@@ -59,31 +71,17 @@ impl CopyFunction for ParquetCopy {
     const NAME: &str = "tsv_strict_parquet";
     const FILE_EXTENSION: &str = "parquet";
 
-    fn bind(context: &Context, statement: CopyStatement) -> Result<Self> {
-        let CopyStatement { target, names, types, options } = statement;
-        let session = Session::new(context)?;
-        let options = known_options(options)?;
-        let typing = Typing::new(&options)?;
-        let writing = WriteOptions::new(&options)?;
-        // Now too, since with PARTITION_BY and OVERWRITE, DuckDB removes a file of that name before it calls `create`.
-        check_replaceable(&session.host, &target)?;
-        if writing.csv_copy.as_ref().is_some_and(|path| session.host.identity(path) == session.host.identity(&target)) {
-            return Err(Error::invalid("CSV_COPY must be another file than the Parquet file"));
-        }
-
-        let rules = typing.rules(&names);
-        let column =
-            |position: usize| QueryColumn { context, position, name: &names[position], logical_type: &types[position] };
-        let input = |at| column(at).input(rules.of(at).pin, typing.infer);
-        let (input_kinds, mut imports): (Vec<_>, Vec<_>) = (0..names.len()).map(input).collect::<Result<_>>()?;
-        let has_csv_copy = writing.csv_copy.is_some();
-        for at in (0..names.len()).filter(|_| has_csv_copy) {
-            imports.push(column(at).as_text()?);
-        }
-        let plan = Arc::new(Plan::new(names, input_kinds, typing, writing)?);
-        session.log_notes(&plan.notes, Notation::Copy)?;
-        let importer = Importer::new(types, imports)?;
-        Ok(Self { target, plan, importer, has_csv_copy, has_default_size: false.into(), run: Mutex::default() })
+    fn bind(context: &Context, CopyStatement { target, names, types, options }: CopyStatement) -> Result<Self> {
+        let statement = Statement::join();
+        let readers = statement.take_readers();
+        let options =
+            options::checked_for_copy(Self::NAME, options, &[Typing::OPTIONS, WriteOptions::OPTIONS].concat())?;
+        let request = CopyRequest { names, types, options };
+        // Everything is checked now, since with OVERWRITE, DuckDB removes the target before it calls `create`.
+        request.plan(context, &[], None)?;
+        check_target(&Session::new(context, &statement)?.host, &target, &request, &readers)?;
+        let pins = readers.iter().filter_map(ReaderPins::of).collect();
+        Ok(Self { target, statement, request, pins, has_default_size: false.into(), run: Mutex::default() })
     }
 
     fn batch_rows(&self) -> usize {
@@ -92,37 +90,36 @@ impl CopyFunction for ParquetCopy {
     }
 
     fn create(&self, context: &Context, path: &str) -> Result<OutputFile> {
-        let session = Session::new(context)?;
-        let run = self.join_run(&session)?;
+        let session = Session::new(context, &self.statement)?;
+        let run = self.join_run(&session, path)?;
         let target = Target::of_copy(&session.host, path, &self.target, &run.resources)?;
-        let writer = Writer::create(&session.host, target, run.typer.clone(), &run.resources, run.resources.workers())?;
-        Ok(OutputFile { run, writer: Some(writer).into(), statistics: Mutex::default() })
+        Ok(OutputFile {
+            run,
+            stage: Some(Stage::AwaitingPlan(target, Vec::new())).into(),
+            statistics: Mutex::default(),
+        })
     }
 
-    fn write(&self, context: &Context, file: &OutputFile, rows: &Rows) -> Result<()> {
-        let session = Session::new(context)?;
-        let mut writer = file.take_writer()?;
-        if !self.has_default_size.load(Relaxed) {
-            writer.grow_row_groups(rows.count()?);
-        }
-        self.importer.import(context, rows, |batch| {
-            if !self.has_csv_copy {
-                return writer.push(&session.host, batch);
+    fn write(&self, context: &Context, file: &OutputFile, rows: Rows) -> Result<()> {
+        let session = Session::new(context, &self.statement)?;
+        let stage = match file.take_stage()? {
+            Stage::AwaitingPlan(target, mut kept)
+                if lock(&file.run.plan).is_none() && pins::are_in_doubt(&self.pins) =>
+            {
+                kept.push(rows);
+                Stage::AwaitingPlan(target, kept)
             }
-            // `bind` asked for each column a second time, as text.
-            let positions: Vec<usize> = (0..batch.num_columns()).collect();
-            let (values, texts) = positions.split_at(positions.len() / 2);
-            writer.push_with_csv_cells(&session.host, batch.project(values)?, Some(&batch.project(texts)?))
-        })?;
-        *lock(&file.writer) = Some(writer);
+            stage => Stage::Writing(self.catch_up(&session, &file.run, stage, Some(rows))?),
+        };
+        *lock(&file.stage) = Some(stage);
         Ok(())
     }
 
     fn finish(&self, context: &Context, file: &OutputFile) -> Result<()> {
-        let session = Session::new(context)?;
-        let written = file.take_writer()?.finish(&session.host)?;
+        let session = Session::new(context, &self.statement)?;
+        let written = self.catch_up(&session, &file.run, file.take_stage()?, None)?.finish(&session.host)?;
         *lock(&file.statistics) = FileStatistics { rows: written.rows, bytes: written.parquet.size };
-        session.log_notes(&file.run.typer.take_notes(), Notation::Copy)?;
+        session.log_notes(&self.plan(&session, &file.run)?.typer.take_notes(), Notation::Copy)?;
         written.publish(&session.host)
     }
 
@@ -132,36 +129,74 @@ impl CopyFunction for ParquetCopy {
 }
 
 impl ParquetCopy {
-    /// The run that a new file belongs to. The first file starts it.
-    fn join_run(&self, session: &Session<'_>) -> Result<Arc<Run>> {
+    /// The run that the new file at `path` belongs to. The first file starts it.
+    fn join_run(&self, session: &Session<'_>, path: &str) -> Result<Arc<Run>> {
         let mut current = lock(&self.run);
         match current.upgrade() {
-            Some(_) if self.has_csv_copy => {
-                Err(Error::invalid("CSV_COPY is for one file only, and this statement writes several"))
+            Some(_) if self.request.options.get("csv_copy").is_some() => {
+                Err(Message::about("csv_copy", "is for one file only, and this statement writes several").into())
             }
             Some(run) => Ok(run),
             None => {
+                self.statement.mark_as_run();
+                let resources = session.resources()?;
                 let run = Arc::new(Run {
                     _sync: session.host.local_path(&self.target).ok().flatten().map(SyncFolderOnDrop),
-                    typer: Arc::new(Typer::new(self.plan.clone())),
-                    resources: session.resources()?,
+                    earlier: EarlierFile::find(&session.host, &self.target, path, &resources)?,
+                    resources,
+                    plan: Mutex::default(),
                 });
                 *current = Arc::downgrade(&run);
                 Ok(run)
             }
         }
     }
+
+    fn plan(&self, session: &Session<'_>, run: &Run) -> Result<Arc<CopyPlan>> {
+        let mut slot = lock(&run.plan);
+        if let Some(plan) = &*slot {
+            return Ok(plan.clone());
+        }
+        let pins: Vec<_> = self.pins.iter().filter(|pins| pins.are_in_force()).collect();
+        let plan = self.request.plan(session.context, &pins, run.earlier.as_ref())?;
+        session.log_notes(&plan.typer.plan().notes, Notation::Copy)?;
+        Ok(slot.insert(Arc::new(plan)).clone())
+    }
+
+    /// The file's writer, once it has been given any rows that were kept for it, and the `latest`.
+    fn catch_up(&self, session: &Session<'_>, run: &Run, stage: Stage, latest: Option<Rows>) -> Result<Box<Writer>> {
+        let plan = self.plan(session, run)?;
+        let (mut writer, kept) = match stage {
+            Stage::Writing(writer) => (writer, Vec::new()),
+            Stage::AwaitingPlan(target, kept) => {
+                let typer = plan.typer.clone();
+                (Box::new(Writer::create(&session.host, target, typer, &run.resources, run.resources.workers())?), kept)
+            }
+        };
+        for rows in kept.into_iter().chain(latest) {
+            session.host.check_interrupt()?;
+            if !self.has_default_size.load(Relaxed) {
+                writer.grow_row_groups(rows.count()?);
+            }
+            plan.push(session, &rows, &mut writer)?;
+        }
+        Ok(writer)
+    }
 }
 
-/// DuckDB checks the names of a function's options, but not those of a format's.
-fn known_options(given: Vec<(String, Value)>) -> Result<Options> {
-    let known = [Typing::OPTIONS, WriteOptions::OPTIONS].concat();
-    match given.iter().find(|(name, _)| !known.iter().any(|known| known.eq_ignore_ascii_case(name))) {
-        Some((unknown, _)) => Err(Error::Invalid(format!(
-            "tsv_strict_parquet has no option {}; it takes {}",
-            unknown.to_uppercase(),
-            known.join(", ").to_uppercase()
+fn check_target(host: &dyn Host, target: &str, request: &CopyRequest, readers: &[Arc<Reader>]) -> Result<()> {
+    check_replaceable(host, target)?;
+    let identity = host.identity(target);
+    if request.options.path("csv_copy")?.is_some_and(|path| host.identity(&path) == identity) {
+        return Err(Message::about("csv_copy", "must be another file than the Parquet file").into());
+    }
+    let mut inputs = readers.iter().flat_map(|reader| reader.table.inputs()).map(|(path, ..)| path);
+    let lies_inside = |input: &&str| Path::new(&host.identity(input)).starts_with(&identity);
+    match host.is_folder(target).then(|| inputs.find(lies_inside)).flatten() {
+        // We are not told whether the statement has OVERWRITE.
+        Some(input) => Err(Error::Invalid(format!(
+            "the target folder {target} holds the input {input}, which OVERWRITE would delete; write to a folder of its own"
         ))),
-        None => Ok(given.into_iter().collect()),
+        None => Ok(()),
     }
 }

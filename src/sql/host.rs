@@ -1,31 +1,46 @@
 //! DuckDB's file system as a [`Host`]. It brings `s3://`, `enable_external_access` and `allowed_directories`.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell},
     io::{self, Read, Write},
     path::PathBuf,
     time::{Duration, Instant},
 };
 
 use super::api::{Context, Failure, File, FileSystem};
-use crate::runtime::{Host, Input, Output, WILDCARDS, is_url};
+use crate::{
+    runtime::{Host, Input, Output, WILDCARDS, is_url},
+    value::Value,
+};
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(10);
 
 pub struct DuckHost<'a> {
+    context: &'a Context,
     files: FileSystem<'a>,
     last_poll: Cell<Instant>,
-    /// To poll with: a sandbox refuses the empty path before the flag is looked at.
-    allowed_path: RefCell<String>,
+    poll_path: OnceCell<String>,
 }
 
 impl<'a> DuckHost<'a> {
     pub fn new(context: &'a Context) -> Result<Self, Failure> {
         Ok(Self {
+            context,
             files: FileSystem::new(context)?,
             last_poll: Instant::now().into(),
-            allowed_path: RefCell::default(),
+            poll_path: OnceCell::new(),
         })
+    }
+
+    /// A plain local path that the sandbox allows, since it refuses any other before DuckDB looks at the flag.
+    fn find_poll_path(&self) -> String {
+        let allowed = |setting| match self.context.setting(setting) {
+            Ok(Value::List(paths)) => paths,
+            _ => Vec::new(),
+        };
+        let in_folders = allowed("allowed_directories").into_iter().map(|folder| folder.to_text() + "file");
+        let mut paths = in_folders.chain(allowed("allowed_paths").into_iter().map(|path| path.to_text()));
+        paths.find(|path| !is_url(path) && !path.contains(WILDCARDS)).unwrap_or_default()
     }
 }
 
@@ -51,9 +66,6 @@ impl Host for DuckHost<'_> {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
         let mut file = self.files.open(path)?;
         let size = file.size()?;
-        if !is_url(path) && !path.contains(WILDCARDS) {
-            self.allowed_path.replace(path.to_owned());
-        }
         if offset > 0 {
             file.seek(offset)?;
         }
@@ -72,13 +84,15 @@ impl Host for DuckHost<'_> {
         Ok(self.files.remove(path).map(drop)?)
     }
 
-    /// The API has no call for this, but a glob looks at the flag before all else, and one of a plain path does little more.
+    /// The API has no call for this, but a local glob looks at the flag first, and one of a plain path does little more.
     fn is_interrupted(&self) -> bool {
         if self.last_poll.get().elapsed() < INTERRUPT_POLL {
             return false;
         }
         self.last_poll.set(Instant::now());
-        self.files.glob(&self.allowed_path.borrow()).is_err_and(|failure| failure.is_interrupt())
+        self.files
+            .glob(self.poll_path.get_or_init(|| self.find_poll_path()))
+            .is_err_and(|failure| failure.is_interrupt())
     }
 }
 

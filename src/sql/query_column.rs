@@ -50,6 +50,11 @@ impl QueryColumn<'_> {
         })
     }
 
+    /// Whether its values are such as a TSV gives, so that the typing rule can say what other types hold them.
+    pub fn is_retypable(&self) -> Result<bool> {
+        Ok(!matches!(self.family()?, Family::Other) || matches!(self.logical_type.id()?, Id::BOOLEAN | Id::SQLNULL))
+    }
+
     pub fn as_text(&self) -> Result<ImportColumn> {
         self.as_plain(Id::VARCHAR, DataType::Utf8)
     }

@@ -12,26 +12,31 @@ use arrow_array::RecordBatch;
 
 use super::{
     api::{Chunk, Context, Extension, LogicalType, Output, Signature, TableFunction, TypeId},
+    options,
+    pins::{self, Reader, Scanning},
     scan_ranges::ScanRanges,
     session::{self, Session},
+    statement::Statement,
     to_vectors,
 };
 use crate::{
     advice::Notation,
     error::Result,
     infer::{ColumnType, Typing},
-    options::Options,
     runtime::{Host, MIB, Queue, Resources, batch_bytes},
     sort::{self, SortKey, Sorted, Sorter},
-    tsv::{Projection, ReadOptions, RowRange, Scan, Table},
+    tsv::{Column, Projection, ReadOptions, RowRange, Scan, Table},
+    value::Value,
+    wording::Note,
 };
 
+const NAME: &str = "read_tsv_strict";
 pub const OPTIONS: &[&[&str]] = &[ReadOptions::OPTIONS, Typing::OPTIONS, &["sort_key"]];
 const CHUNK_BYTES: usize = 64 * MIB;
 
 pub fn register(extension: &Extension<'_>) -> Result<()> {
     extension.register_table_function::<Read>(&Signature {
-        name: "read_tsv_strict",
+        name: NAME,
         description: "Reads a tab-separated file, a glob or a list of files, and types each column from every cell.",
         example: "SELECT * FROM read_tsv_strict('variants.tsv', nullstr := 'NA')",
         positional: vec![("path", None)],
@@ -39,23 +44,30 @@ pub fn register(extension: &Extension<'_>) -> Result<()> {
     })
 }
 
-fn logical_type(context: &Context, column_type: ColumnType) -> Result<LogicalType> {
-    Ok(match column_type {
-        ColumnType::Boolean => LogicalType::of(context, TypeId::BOOLEAN),
-        ColumnType::Integer => LogicalType::of(context, TypeId::INTEGER),
-        ColumnType::Double => LogicalType::of(context, TypeId::DOUBLE),
-        ColumnType::Varchar => LogicalType::of(context, TypeId::VARCHAR),
-        // Parsing is too slow to do for every column, but pins are few.
-        pinned => LogicalType::parse(context, &pinned.to_string()),
-    }?)
+fn logical_type(context: &Context, column: &Column) -> Result<LogicalType> {
+    // Parsing is too slow for the types that thousands of columns may have.
+    let id = match column.column_type {
+        ColumnType::Varchar if column.is_pinned => return pins::pinned_text(context),
+        ColumnType::Varchar => TypeId::VARCHAR,
+        ColumnType::Boolean => TypeId::BOOLEAN,
+        ColumnType::Integer => TypeId::INTEGER,
+        ColumnType::BigInt => TypeId::BIGINT,
+        ColumnType::Float => TypeId::FLOAT,
+        ColumnType::Double => TypeId::DOUBLE,
+        rare => return Ok(LogicalType::parse(context, &rare.to_string())?),
+    };
+    Ok(LogicalType::of(context, id)?)
 }
 
 struct Read {
-    table: Arc<Table>,
+    statement: Arc<Statement>,
+    reader: Arc<Reader>,
     sort_key: Vec<SortKey>,
+    sort_notes: Vec<Note>,
 }
 
 struct Shared {
+    _scanning: Scanning,
     resources: Resources,
     /// The columns that the query wants, then any others that the sort needs.
     projections: Vec<Projection>,
@@ -65,7 +77,7 @@ struct Shared {
     row_ranges: Vec<RowRange>,
     claimed: AtomicUsize,
     /// DuckDB's threads that are scanning. Ours make up the number.
-    scanning: AtomicUsize,
+    active_threads: AtomicUsize,
     rows_given: AtomicUsize,
 }
 
@@ -86,23 +98,28 @@ impl TableFunction for Read {
         session::notation(context)
     }
 
-    fn bind(context: &Context, options: Options) -> Result<(Self, Output)> {
-        let session = Session::new(context)?;
+    fn bind(context: &Context, arguments: Vec<(String, Value)>) -> Result<(Self, Output)> {
+        let statement = Statement::join();
+        let session = Session::new(context, &statement)?;
+        let options = options::checked(NAME, arguments, &["path"], &OPTIONS.concat())?;
         let paths = options.paths()?;
         let reading = ReadOptions::new(&options)?;
         let sort_key = options.texts("sort_key")?.unwrap_or_default();
-        let table = Table::survey(&session.host, &paths, reading, &session.resources()?)?;
-        let (sort_key, notes) = sort::resolve_key(&sort_key, &table.names())?;
-        session.log_notes(table.notes().chain(&notes), session.notation())?;
-        let columns =
-            table.columns.iter().map(|column| Ok((column.name.clone(), logical_type(context, column.column_type)?)));
+        let table = Arc::new(Table::survey(&session.host, &paths, reading, &session.resources()?)?);
+        let (sort_key, sort_notes) = sort::resolve_key(&sort_key, &table.names())?;
+        let columns = table.columns.iter().map(|column| Ok((column.name.clone(), logical_type(context, column)?)));
         let output = Output { columns: columns.collect::<Result<_>>()?, rows: table.rows(), is_row_count_exact: true };
-        Ok((Self { table: Arc::new(table), sort_key }, output))
+        let reader = Reader::new(table);
+        statement.add_reader(&reader);
+        Ok((Self { statement, reader, sort_key, sort_notes }, output))
     }
 
     fn start(&self, context: &Context, mut columns: Vec<usize>) -> Result<(Shared, usize)> {
-        let session = Session::new(context)?;
-        self.table.check_unchanged(&session.host)?;
+        let session = Session::new(context, &self.statement)?;
+        self.statement.mark_as_run();
+        self.reader.table.check_unchanged(&session.host)?;
+        // Only now, because some clients plan a query more than once.
+        session.log_notes(self.reader.table.notes().chain(&self.sort_notes), session.notation())?;
         let place_of = |key: &SortKey| {
             let column = columns.iter().position(|&column| column == key.column).unwrap_or_else(|| {
                 columns.push(key.column);
@@ -112,32 +129,34 @@ impl TableFunction for Read {
         };
         let sort_key: Vec<SortKey> = self.sort_key.iter().map(place_of).collect();
         let resources = session.resources()?;
-        let sizes = ScanRanges::new(self.table.rows(), self.table.text_bytes(), resources.threads);
-        let row_ranges = self.table.row_ranges(|n| if sort_key.is_empty() { sizes.rows_of(n) } else { usize::MAX });
+        let sizes = ScanRanges::new(self.reader.table.rows(), self.reader.table.text_bytes(), resources.threads);
+        let row_ranges =
+            self.reader.table.row_ranges(|n| if sort_key.is_empty() { sizes.rows_of(n) } else { usize::MAX });
         let threads = row_ranges.len();
         let projections: Vec<Projection> = columns.into_iter().map(Projection::Column).collect();
         let shared = Shared {
+            _scanning: self.reader.start_scan(),
             resources,
-            chunk_rows: to_vectors::chunk_rows(self.table.schema(&projections).fields()),
+            chunk_rows: to_vectors::chunk_rows(self.reader.table.schema(&projections).fields()),
             projections,
             sort_key,
             row_ranges,
             claimed: 0.into(),
-            scanning: 0.into(),
+            active_threads: 0.into(),
             rows_given: 0.into(),
         };
         Ok((shared, threads))
     }
 
     fn start_thread(&self, shared: &Shared) -> Local {
-        shared.scanning.fetch_add(1, Relaxed);
-        let scan = Scan::new(&self.table, &shared.projections, &shared.resources, shared.resources.workers());
+        shared.active_threads.fetch_add(1, Relaxed);
+        let scan = Scan::new(&self.reader.table, &shared.projections, &shared.resources, shared.resources.workers());
         Local { scan, sorted: None, range_index: None, rest: None }
     }
 
     fn fill(&self, context: &Context, shared: &Shared, local: &mut Local, chunk: &Chunk) -> Result<()> {
-        let pieces =
-            local.next_chunk(&Session::new(context)?.host, shared, chunk.capacity()?.min(shared.chunk_rows))?;
+        let session = Session::new(context, &self.statement)?;
+        let pieces = local.next_chunk(&session.host, shared, chunk.capacity()?.min(shared.chunk_rows))?;
         shared.rows_given.fetch_add(pieces.iter().map(|(_, rows)| rows.len()).sum(), Relaxed);
         // SAFETY: `bind` declared the types of the columns that `projections` start with.
         unsafe { to_vectors::fill(chunk, &pieces) }
@@ -148,7 +167,7 @@ impl TableFunction for Read {
     }
 
     fn progress(&self, shared: &Shared) -> f64 {
-        shared.rows_given.load(Relaxed) as f64 / self.table.rows().max(1) as f64
+        shared.rows_given.load(Relaxed) as f64 / self.reader.table.rows().max(1) as f64
     }
 }
 
@@ -187,14 +206,14 @@ impl Local {
         if let Some(sorted) = &mut self.sorted {
             return sorted.next(host);
         }
-        let threads = shared.resources.threads / shared.scanning.load(Relaxed).max(1);
+        let threads = shared.resources.threads / shared.active_threads.load(Relaxed).max(1);
         self.scan.next_with_window(host, Queue::window_for(threads))
     }
 
     fn claim(&mut self, host: &dyn Host, shared: &Shared) -> Result<bool> {
         let number = shared.claimed.fetch_add(1, Relaxed);
         let Some(range) = shared.row_ranges.get(number) else {
-            let _ = shared.scanning.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+            let _ = shared.active_threads.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
             return Ok(false);
         };
         self.scan.seek(range);

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Condvar, Mutex, PoisonError,
+        Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     thread::{self, ThreadId},
@@ -11,7 +11,9 @@ use std::{
 
 use super::{
     api::{Chunk, Context, Extension, LogicalType, Output, Signature, TableFunction},
+    options,
     session::{self, Session},
+    statement::Statement,
 };
 use crate::{
     advice::Notation,
@@ -70,6 +72,7 @@ pub fn register<R: Report>(extension: &Extension<'_>) -> Result<()> {
 
 struct ReportCall<R> {
     report: R,
+    statement: Arc<Statement>,
     client: ThreadId,
 }
 
@@ -103,15 +106,19 @@ impl<R: Report> TableFunction for ReportCall<R> {
         session::notation(context)
     }
 
-    fn bind(context: &Context, options: Options) -> Result<(Self, Output)> {
+    fn bind(context: &Context, arguments: Vec<(String, Value)>) -> Result<(Self, Output)> {
+        let statement = Statement::join();
+        let session = Session::new(context, &statement)?;
+        let options = options::checked(R::NAME, arguments, R::POSITIONAL, &R::NAMED.concat())?;
         let column = |&(name, sql_type): &(&str, &str)| Ok((name.to_owned(), LogicalType::parse(context, sql_type)?));
         let columns = R::COLUMNS.iter().map(column).collect::<Result<_>>()?;
-        let call = Self { report: R::new(&Session::new(context)?, &options)?, client: thread::current().id() };
+        let call = Self { report: R::new(&session, &options)?, statement, client: thread::current().id() };
         // The progress bar weighs each step of a query by its rows, and this step is nearly all of the work.
         Ok((call, Output { columns, rows: 1000, is_row_count_exact: false }))
     }
 
     fn start(&self, _: &Context, _: Vec<usize>) -> Result<(Run, usize)> {
+        self.statement.mark_as_run();
         Ok((Run::default(), 2))
     }
 
@@ -120,7 +127,7 @@ impl<R: Report> TableFunction for ReportCall<R> {
     }
 
     fn fill(&self, context: &Context, run: &Run, source: &mut Self::Local, chunk: &Chunk) -> Result<()> {
-        let session = Session::new(context)?;
+        let session = Session::new(context, &self.statement)?;
         let progress = |share: f64| run.progress.store(share.to_bits(), Relaxed);
         if source.is_none() && run.claim(thread::current().id() == self.client && session.resources()?.threads > 1) {
             *source = Some(self.report.run(&session, &progress)?);

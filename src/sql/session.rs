@@ -3,6 +3,7 @@
 use super::{
     api::{Context, Extension, Setting},
     host::DuckHost,
+    statement::{Limits, Statement},
 };
 use crate::{
     advice::Notation,
@@ -63,13 +64,14 @@ impl Setting for PrintNotes {
 }
 
 pub struct Session<'a> {
-    context: &'a Context,
+    pub context: &'a Context,
+    statement: &'a Statement,
     pub host: DuckHost<'a>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(context: &'a Context) -> Result<Self> {
-        Ok(Self { context, host: DuckHost::new(context)? })
+    pub fn new(context: &'a Context, statement: &'a Statement) -> Result<Self> {
+        Ok(Self { context, statement, host: DuckHost::new(context)? })
     }
 
     pub fn notation(&self) -> Notation {
@@ -78,9 +80,13 @@ impl<'a> Session<'a> {
 
     pub fn resources(&self) -> Result<Resources> {
         let setting = |name| self.context.setting(name).map(|value| value.to_text());
-        let threads = setting("threads")?.parse().unwrap_or(1);
-        let memory = bytes_in(&setting("memory_limit")?).unwrap_or(usize::MAX);
-        Ok(Resources::new(threads, memory, setting("temp_directory")?))
+        Ok(self.statement.resources(Limits {
+            threads: setting("threads")?.parse().unwrap_or(1),
+            memory: bytes_in(&setting("memory_limit")?).unwrap_or(usize::MAX),
+            temp_directory: setting("temp_directory")?,
+            // Its default, a share of the free disk, is no size.
+            temp_bytes: bytes_in(&setting("max_temp_directory_size")?).map_or(u64::MAX, |bytes| bytes as u64),
+        }))
     }
 
     pub fn log_notes<'n>(&self, notes: impl IntoIterator<Item = &'n Note>, notation: Notation) -> Result<()> {

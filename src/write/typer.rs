@@ -10,11 +10,12 @@ use super::{
     values::{rendered, without_empty, without_markers},
 };
 use crate::{
-    advice::Message,
+    advice::{Advice, Message},
     error::{Error, Result},
     infer::{ColumnType, FirstTextCell, Kinds, Rule, TypeEvidence},
     runtime::lock,
-    wording::{Note, literal, shown},
+    value::Value,
+    wording::{Note, shown},
 };
 
 pub struct Typer {
@@ -23,14 +24,14 @@ pub struct Typer {
 }
 
 struct State {
-    ballots: Vec<TypeEvidence>,
+    evidence: Vec<TypeEvidence>,
     settled: Arc<Settled>,
     rows: u64,
 }
 
 impl Typer {
     pub fn new(plan: Arc<Plan>) -> Self {
-        let start = |(column, arrival): (usize, &InputKind)| match (arrival, plan.rules.of(column).pin) {
+        let start = |(column, input_kind): (usize, &InputKind)| match (input_kind, plan.rules.of(column).pin) {
             (InputKind::Typed(field), _) => (Kinds::TEXT, Some(field.data_type().clone())),
             (_, Some(pin)) => (Kinds::TEXT, Some(pin.arrow())),
             _ if !plan.typing.infer => (Kinds::TEXT, Some(DataType::Utf8)),
@@ -39,11 +40,11 @@ impl Typer {
             (InputKind::Integers, _) => (Kinds::WHOLE, None),
         };
         let (kinds, settled): (Vec<_>, Vec<_>) = plan.input_kinds.iter().enumerate().map(start).unzip();
-        let ballots = kinds.into_iter().map(|kinds| TypeEvidence { kinds, first_text: None }).collect();
-        Self { plan, state: Mutex::new(State { ballots, settled: settled.into(), rows: 0 }) }
+        let evidence = kinds.into_iter().map(|kinds| TypeEvidence { kinds, first_text: None }).collect();
+        Self { plan, state: Mutex::new(State { evidence, settled: settled.into(), rows: 0 }) }
     }
 
-    pub(super) fn plan(&self) -> &Arc<Plan> {
+    pub fn plan(&self) -> &Arc<Plan> {
         &self.plan
     }
 
@@ -54,21 +55,21 @@ impl Typer {
     /// Settles every type, because a file must now be finished.
     pub(super) fn close(&self) {
         let mut state = lock(&self.state);
-        let final_type = |(settled, ballot): (&Option<DataType>, &TypeEvidence)| {
-            settled.clone().or_else(|| Some(ballot.kinds.column_type().arrow()))
+        let final_type = |(settled, seen): (&Option<DataType>, &TypeEvidence)| {
+            settled.clone().or_else(|| Some(seen.kinds.column_type().arrow()))
         };
-        state.settled = state.settled.iter().zip(&state.ballots).map(final_type).collect();
+        state.settled = state.settled.iter().zip(&state.evidence).map(final_type).collect();
     }
 
     /// The cells that turned a column of numbers into text, each given once.
     pub fn take_notes(&self) -> Vec<Note> {
-        let note = |(column, ballot): (usize, &mut TypeEvidence)| {
-            let blame = ballot.first_text.take().filter(|blame| blame.is_surprising)?;
+        let note = |(column, seen): (usize, &mut TypeEvidence)| {
+            let first = seen.first_text.take().filter(|first| first.is_surprising)?;
             let text =
-                format!("row {}: {} makes column {} text", blame.place, blame.cell, shown(&self.plan.names[column]));
+                format!("row {}: {} makes column {} text", first.place, first.cell, shown(&self.plan.names[column]));
             Some(Note::on_column(column, text))
         };
-        lock(&self.state).ballots.iter_mut().enumerate().filter_map(note).collect()
+        lock(&self.state).evidence.iter_mut().enumerate().filter_map(note).collect()
     }
 
     /// Makes markers NULL, gives pinned columns their types, and lets the others vote.
@@ -76,75 +77,91 @@ impl Typer {
         let (known, first_row) = {
             let mut state = lock(&self.state);
             state.rows += batch.num_rows() as u64;
-            let known: Vec<Kinds> = state.ballots.iter().map(|ballot| ballot.kinds).collect();
+            let known: Vec<Kinds> = state.evidence.iter().map(|seen| seen.kinds).collect();
             (known, state.rows - batch.num_rows() as u64 + 1)
         };
         let mut columns = batch.columns().to_vec();
         let mut changes = Vec::new();
-        for (column, (arrival, &before)) in self.plan.input_kinds.iter().zip(&known).enumerate() {
+        for (column, (input_kind, &before)) in self.plan.input_kinds.iter().zip(&known).enumerate() {
             columns[column] = without_markers(&columns[column], self.plan.rules.of(column))?;
-            let mut ballot = match arrival {
+            let mut seen = match input_kind {
                 InputKind::Typed(_) => continue,
                 InputKind::Integers => vote_integers(&columns[column], before, self.plan.rules.of(column)),
                 InputKind::Text | InputKind::Rendered(_) => {
                     self.admit_text(column, &mut columns[column], before, first_row)?
                 }
             };
-            ballot.first_text.iter_mut().for_each(|blame| blame.place += first_row);
-            changes.extend((ballot.kinds != before).then_some((column, ballot)));
+            seen.first_text.iter_mut().for_each(|first| first.place += first_row);
+            changes.extend((seen.kinds != before).then_some((column, seen)));
         }
         self.record(changes)?;
         with_columns(&batch, columns)
     }
 
     fn admit_text(&self, column: usize, array: &mut ArrayRef, before: Kinds, first_row: u64) -> Result<TypeEvidence> {
-        let (typing, rule) = (&self.plan.typing, self.plan.rules.of(column));
+        let rule = self.plan.rules.of(column);
         let text = rendered(array.clone())?;
-        let text = if typing.normalize_empty { without_empty(text.as_string()) } else { text.as_string().clone() };
-        let ballot = match before {
+        let text =
+            if self.plan.typing.normalize_empty { without_empty(text.as_string()) } else { text.as_string().clone() };
+        let seen = match before {
             Kinds::TEXT => TypeEvidence { kinds: before, first_text: None },
             _ => with_cells(&text, |cells| rule.observe(before, cells)),
         };
         *array = match rule.pin {
             None | Some(ColumnType::Varchar) => Arc::new(text),
-            Some(pin) => self.plan.parse(column, &text, pin).map_err(|row| {
-                let (name, cell, row) = (&self.plan.names[column], text.value(row), first_row + row as u64);
-                let advice = typing.misfit_advice(name, cell.as_bytes());
-                let (name, cell) = (shown(name), shown(cell));
-                let text = format!("row {row}: column {name} is pinned to {pin} by TYPES, but {cell} does not fit");
-                Message::from(text).advising(advice)
-            })?,
+            Some(pin) => {
+                let misfit = |row: usize| self.misfit(column, pin, text.value(row), first_row + row as u64);
+                // Parsing alone would take `007` for 7, as only a user's pin may.
+                let changed =
+                    rule.is_from_schema.then(|| with_cells(&text, |cells| rule.first_misfit(cells))).flatten();
+                changed.map_or_else(|| self.plan.parse(column, &text, pin), Err).map_err(misfit)?
+            }
         };
-        Ok(ballot)
+        Ok(seen)
+    }
+
+    fn misfit(&self, column: usize, pin: ColumnType, cell: &str, row: u64) -> Error {
+        let name = &self.plan.names[column];
+        let start = format!("row {row}: column {} is", shown(name));
+        if self.plan.rules.of(column).is_from_schema {
+            return Error::Invalid(format!(
+                "{start} {pin} in the files that the folder already holds, but {} does not fit; write to another \
+                 folder, or write them all anew with a type that holds it",
+                shown(cell)
+            ));
+        }
+        let text = format!("{start} pinned to {pin} by TYPES, but {} does not fit", shown(cell));
+        Message::from(text).advising(self.plan.typing.misfit_advice(name, cell.as_bytes())).into()
     }
 
     fn record(&self, changes: Vec<(usize, TypeEvidence)>) -> Result<()> {
         let mut state = lock(&self.state);
-        for (column, ballot) in changes {
-            let was = state.ballots[column].kinds;
-            state.ballots[column].merge(ballot);
-            let kinds = state.ballots[column].kinds;
+        for (column, seen) in changes {
+            let was = state.evidence[column].kinds;
+            state.evidence[column].merge(seen);
+            let kinds = state.evidence[column].kinds;
             match &state.settled[column] {
                 None if kinds == Kinds::TEXT => Arc::make_mut(&mut state.settled)[column] = Some(DataType::Utf8),
                 Some(_) if kinds.column_type() != was.column_type() => {
-                    let (name, is) = (&self.plan.names[column], kinds.column_type());
-                    let was = if was == Kinds::NONE {
-                        "is empty, and so VARCHAR,".into()
-                    } else {
-                        format!("is {}", was.column_type())
-                    };
-                    return Err(Error::Invalid(format!(
-                        "column {} {was} in a file that is finished, but later rows make it {is}, and all files \
-                         must have one schema; pin the column with TYPES {{{}: '{is}'}}, or keep the query's types \
-                         with INFER false",
-                        shown(name),
-                        literal(name),
-                    )));
+                    return Err(self.late_change(column, was, kinds.column_type()));
                 }
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    fn late_change(&self, column: usize, was: Kinds, is: ColumnType) -> Error {
+        let name = &self.plan.names[column];
+        let was = if was == Kinds::NONE { "empty, and so VARCHAR,".into() } else { was.column_type().to_string() };
+        let text = format!(
+            "column {} is {was} in a file that is finished, but later rows make it {is}, and all files must have one \
+             schema",
+            shown(name)
+        );
+        let given = self.plan.typing.types.iter().map(|(name, pin)| (name.as_str(), pin.to_string()));
+        let pin = Advice::new("to pin it", "types", Value::of_entries(given.chain([(name.as_str(), is.to_string())])));
+        Message::from(text).advising([pin, Advice::new("to keep the query's types", "infer", false)]).into()
     }
 }
 
@@ -154,8 +171,8 @@ fn vote_integers(array: &ArrayRef, before: Kinds, rule: &Rule) -> TypeEvidence {
     for (row, value) in integers.iter().enumerate().filter_map(|(row, value)| Some((row, value?))) {
         kinds |= rule.kind_of_integer(value);
         if kinds == Kinds::TEXT {
-            let blame = FirstTextCell { place: row as u64, cell: value.to_string(), is_surprising: true };
-            return TypeEvidence { kinds, first_text: Some(Box::new(blame)) };
+            let first = FirstTextCell { place: row as u64, cell: value.to_string(), is_surprising: true };
+            return TypeEvidence { kinds, first_text: Some(Box::new(first)) };
         }
     }
     TypeEvidence { kinds, first_text: None }

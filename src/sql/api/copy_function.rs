@@ -41,7 +41,7 @@ pub trait CopyFunction: Sized + Send + Sync {
     fn create(&self, context: &Context, path: &str) -> Result<Self::File>;
 
     /// Called for one batch of a file at a time, in their order.
-    fn write(&self, context: &Context, file: &Self::File, rows: &Rows) -> Result<()>;
+    fn write(&self, context: &Context, file: &Self::File, rows: Rows) -> Result<()>;
 
     fn finish(&self, context: &Context, file: &Self::File) -> Result<()>;
 
@@ -136,7 +136,7 @@ unsafe extern "C" fn keep_batch(info: sys::duckdb_v2_copy_to_batch_info_handle, 
     unsafe {
         guard(context, slot, notation, |_| {
             let rows = Rows::own(get!(duckdb_v2_copy_to_batch_take_input(info))?);
-            Ok(call!(duckdb_v2_copy_to_batch_set_batch_data(info, &mut hand_over(rows)))?)
+            Ok(call!(duckdb_v2_copy_to_batch_set_batch_data(info, &mut hand_over(Some(rows))))?)
         });
     }
 }
@@ -151,7 +151,8 @@ unsafe extern "C" fn write<F: CopyFunction>(
         guard(context, slot, notation, |context| {
             let bound: &F = borrow(get!(duckdb_v2_copy_to_flush_get_bind_data(info))?)?;
             let file = borrow(get!(duckdb_v2_copy_to_flush_get_init_data(info))?)?;
-            bound.write(context, file, borrow_mut(get!(duckdb_v2_copy_to_flush_get_batch_data(info))?)?)
+            let rows: &mut Option<Rows> = borrow_mut(get!(duckdb_v2_copy_to_flush_get_batch_data(info))?)?;
+            rows.take().map_or(Ok(()), |rows| bound.write(context, file, rows))
         });
     }
 }

@@ -76,6 +76,10 @@ impl Signature {
         for name in &self.named {
             add(name, None, null.raw(), Kind::DUCKDB_V2_FUNCTION_PARAMETER_KIND_NAMED_ONLY)?;
         }
+        if !self.named.is_empty() {
+            // Other names reach us too, so that the error can say what to write instead.
+            add("options", None, std::ptr::null_mut(), Kind::DUCKDB_V2_FUNCTION_PARAMETER_KIND_NAMED_VARIADIC)?;
+        }
         // SAFETY: the docs are alive, and copy what they are lent.
         unsafe {
             call!(duckdb_v2_function_docs_set_description(docs, &lend(self.description)))?;

@@ -108,22 +108,9 @@ impl File {
         unsafe { get!(duckdb_v2_file_read(self.0.raw(), out.as_mut_ptr().cast(), out.len() as u64)).map(to_usize) }
     }
 
-    /// Fills all of `out` or fails.
-    #[allow(dead_code)]
-    pub fn read_at(&mut self, out: &mut [u8], offset: u64) -> Result<(), Failure> {
-        // SAFETY: DuckDB writes no more than the length that it is told.
-        unsafe { call!(duckdb_v2_file_read_at(self.0.raw(), out.as_mut_ptr().cast(), out.len() as u64, offset)) }
-    }
-
     pub fn write(&mut self, bytes: &[u8]) -> Result<usize, Failure> {
         // SAFETY: DuckDB reads no more than the length that it is told.
         unsafe { get!(duckdb_v2_file_write(self.0.raw(), bytes.as_ptr().cast(), bytes.len() as u64)).map(to_usize) }
-    }
-
-    #[allow(dead_code)]
-    pub fn sync(&mut self) -> Result<(), Failure> {
-        // SAFETY: the file is alive.
-        unsafe { call!(duckdb_v2_file_sync(self.0.raw())) }
     }
 
     pub fn close(&mut self) -> Result<(), Failure> {

@@ -8,7 +8,7 @@ use super::{
     handle::{Owned, copy_text, lend, to_usize},
     values::DuckValue,
 };
-use crate::{advice::Notation, error::Result, options::Options};
+use crate::{advice::Notation, error::Result, value::Value};
 
 /// The table that a call will give.
 pub struct Output {
@@ -28,7 +28,7 @@ pub trait TableFunction: Sized + Send + Sync {
 
     fn notation(context: &Context) -> Notation;
 
-    fn bind(context: &Context, arguments: Options) -> Result<(Self, Output)>;
+    fn bind(context: &Context, arguments: Vec<(String, Value)>) -> Result<(Self, Output)>;
 
     /// Starts a run whose chunks have these `columns`, and says how many threads it can use.
     fn start(&self, context: &Context, columns: Vec<usize>) -> Result<(Self::Shared, usize)>;
@@ -77,12 +77,14 @@ unsafe extern "C" fn bind<F: TableFunction>(
         guard(context, slot, F::notation, |context| {
             let mut positional = 0;
             let mut named = 0;
-            get!(duckdb_v2_function_bind_get_arg_count(info, &raw mut positional, &mut 0, &raw mut named))?;
+            let others =
+                get!(duckdb_v2_function_bind_get_arg_count(info, &raw mut positional, &mut 0, &raw mut named))?;
             let argument = |at| {
                 let name = copy_text(get!(duckdb_v2_function_bind_get_arg_name(info, at))?);
                 Ok((name, DuckValue::own(get!(duckdb_v2_function_bind_get_arg_value(info, at))?).to_value(context)?))
             };
-            let (bound, output) = F::bind(context, (0..positional + named).map(argument).collect::<Result<_>>()?)?;
+            let (bound, output) =
+                F::bind(context, (0..positional + named + others).map(argument).collect::<Result<_>>()?)?;
             for (name, logical_type) in &output.columns {
                 call!(duckdb_v2_table_function_bind_add_result_column(result, &lend(name), logical_type.raw()))?;
             }

@@ -88,6 +88,21 @@ impl LogicalType {
         }
     }
 
+    pub fn collated_text(context: &Context, collation: &str) -> Result<Self, Failure> {
+        let collation = DuckValue::new(context, &collation.into(), &Self::of(context, TypeId::VARCHAR)?)?;
+        let id = TypeId::VARCHAR.0;
+        // SAFETY: the one parameter and its name outlive the call, and the new type is ours.
+        unsafe {
+            Ok(Self::own(get!(duckdb_v2_factory_create_type_from_id(
+                context.factory()?,
+                id,
+                &lend("collation"),
+                &collation.raw(),
+                1
+            ))?))
+        }
+    }
+
     /// Any type, from its SQL. Too slow for each column of a wide table.
     pub fn parse(context: &Context, sql: &str) -> Result<Self, Failure> {
         // SAFETY: the factory is alive, and the new type is ours.
@@ -132,12 +147,22 @@ impl LogicalType {
 
     /// A type that this one is made of, and its name if it is a field.
     pub fn child(&self, at: usize) -> Result<(String, Self), Failure> {
+        let (name, parameter) = self.parameter(at)?;
+        // SAFETY: DuckDB checks that the parameter is a type, and the copy of that is ours.
+        Ok((name, unsafe { Self::own(get!(duckdb_v2_value_get_type(parameter.raw()))?) }))
+    }
+
+    /// Of a VARCHAR. Empty if it has none.
+    pub fn collation(&self) -> Result<String, Failure> {
+        if self.parameter_count()? == 0 { Ok(String::new()) } else { self.parameter(0)?.1.varchar() }
+    }
+
+    fn parameter(&self, at: usize) -> Result<(String, DuckValue), Failure> {
         let mut name = sys::duckdb_v2_str::default();
-        // SAFETY: DuckDB checks the index and that the parameter is a type. The name is this type's, and the rest ours.
+        // SAFETY: DuckDB checks the index. The name is this type's, and the value ours.
         unsafe {
-            let parameter =
-                DuckValue::own(get!(duckdb_v2_logical_type_get_param(self.raw(), at as u64, &raw mut name))?);
-            Ok((copy_text(name), Self::own(get!(duckdb_v2_value_get_type(parameter.raw()))?)))
+            let value = DuckValue::own(get!(duckdb_v2_logical_type_get_param(self.raw(), at as u64, &raw mut name))?);
+            Ok((copy_text(name), value))
         }
     }
 }

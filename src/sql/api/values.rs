@@ -95,10 +95,13 @@ impl DuckValue {
 
     fn text(&self, context: &Context) -> Result<String, Failure> {
         let varchar = LogicalType::of(context, TypeId::VARCHAR)?;
-        // SAFETY: the cast value is ours, and outlives the copy of its text.
-        unsafe {
-            let text = Self::own(get!(duckdb_v2_value_cast(context.factory()?, self.raw(), varchar.raw()))?);
-            Ok(copy_text(get!(duckdb_v2_value_get_varchar(text.raw()))?))
-        }
+        // SAFETY: both are alive, and the cast value is ours.
+        unsafe { Self::own(get!(duckdb_v2_value_cast(context.factory()?, self.raw(), varchar.raw()))?) }.varchar()
+    }
+
+    /// Fails for a value of another type.
+    pub fn varchar(&self) -> Result<String, Failure> {
+        // SAFETY: the value outlives the copy of its text.
+        unsafe { Ok(copy_text(get!(duckdb_v2_value_get_varchar(self.raw()))?)) }
     }
 }

@@ -1,0 +1,74 @@
+//! What the functions of one statement share: its threads and memory, and what its readers tell its `COPY`.
+//!
+//! The API does not say which statement a call belongs to. But DuckDB plans a statement on one thread, its readers
+//! before its `COPY`, and runs none of it until all of it is planned. So a call joins the statement that this thread
+//! planned last, unless that has been dropped or has run. That can still be an earlier one, which was prepared and has
+//! not been executed. Sharing threads with it does no harm, and `pins` tells its readers apart.
+
+use std::{
+    cell::RefCell,
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use super::pins::Reader;
+use crate::runtime::{Resources, lock};
+
+thread_local! {
+    static LAST_PLANNED: RefCell<Weak<Statement>> = const { RefCell::new(Weak::new()) };
+}
+
+/// The settings that a [`Resources`] is made from.
+#[derive(PartialEq)]
+pub struct Limits {
+    pub threads: usize,
+    pub memory: usize,
+    pub temp_directory: String,
+    pub temp_bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Statement {
+    has_run: AtomicBool,
+    resources: Mutex<Option<(Limits, Resources)>>,
+    readers: Mutex<Vec<Weak<Reader>>>,
+}
+
+impl Statement {
+    /// The statement that is being planned.
+    pub fn join() -> Arc<Self> {
+        let last = LAST_PLANNED.with_borrow(Weak::upgrade);
+        let current = last.filter(|last| !last.has_run.load(Relaxed)).unwrap_or_default();
+        LAST_PLANNED.set(Arc::downgrade(&current));
+        current
+    }
+
+    pub fn mark_as_run(&self) {
+        self.has_run.store(true, Relaxed);
+    }
+
+    /// The same for every caller, unless the settings have changed since a prepared statement last ran.
+    pub fn resources(&self, limits: Limits) -> Resources {
+        let mut slot = lock(&self.resources);
+        slot.take_if(|(made_from, _)| *made_from != limits);
+        let (_, resources) = slot.get_or_insert_with(|| {
+            let mut resources = Resources::new(limits.threads, limits.memory, limits.temp_directory.clone());
+            resources.max_scratch_bytes = limits.temp_bytes;
+            (limits, resources)
+        });
+        resources.clone()
+    }
+
+    pub fn add_reader(&self, reader: &Arc<Reader>) {
+        let mut readers = lock(&self.readers);
+        readers.retain(|reader| reader.strong_count() > 0);
+        readers.push(Arc::downgrade(reader));
+    }
+
+    /// Only the first `COPY` to be planned after a reader is told of it.
+    pub fn take_readers(&self) -> Vec<Arc<Reader>> {
+        lock(&self.readers).drain(..).filter_map(|reader| reader.upgrade()).collect()
+    }
+}
