@@ -20,6 +20,29 @@ impl Note {
     }
 }
 
+/// How many notes, or items of a list, a reader will still go through.
+const FEW: usize = 3;
+const MAX_LISTED: usize = 12;
+
+/// Notes of one kind, each on its column: as they are where they are few, and otherwise as one.
+pub fn merged(notes: Vec<Note>) -> Vec<Note> {
+    if notes.len() <= FEW {
+        return notes;
+    }
+    let first: Vec<&str> = notes[..FEW].iter().map(|note| note.message.text.as_str()).collect();
+    vec![Note::on_file(format!("{}; and the like in {}", first.join("; "), counted(notes.len() - FEW, "more column")))]
+}
+
+/// `a, b, c`, with a count in place of all but the first dozen.
+pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let first: Vec<String> = items.by_ref().take(MAX_LISTED).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
 /// `text` as an SQL string, so that a suggested option can be pasted.
 pub fn literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))

@@ -1,6 +1,7 @@
 //! The only code that names DuckDB: a file for each SQL function, what they share, and under them its C API.
 
 mod api;
+mod check;
 mod common_type;
 mod convert;
 mod copy;
@@ -41,6 +42,7 @@ fn register(extension: &Extension<'_>) -> Result<()> {
     read::register(extension)?;
     extension.register_copy_function::<copy::ParquetCopy>()?;
     report::register::<profile::Profiling>(extension)?;
+    report::register::<check::Check>(extension)?;
     report::register::<crate::convert::Conversion>(extension)?;
     report::register::<verify::Verification>(extension)?;
     report::register::<files::Listing>(extension)?;

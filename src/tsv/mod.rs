@@ -4,17 +4,25 @@
 //! A [`Scan`] then reads the blocks again, checks each against its hash, and parses the columns that are wanted.
 
 mod bytes;
+mod fault;
 mod layout;
 mod options;
+pub mod read_csv;
+mod repair;
 mod scan;
 pub mod split;
 mod survey;
+mod table;
 
-pub use self::bytes::{expand::expand, source::is_named_compressed};
-pub use options::ReadOptions;
-pub use scan::{Projection, RowRange, Scan};
-pub use survey::table::{Column, Table};
+pub use self::{
+    bytes::{expand::expand, source::is_named_compressed},
+    options::{BadRowPolicy, ReadOptions, Schema},
+    scan::{BadRow, BadRows, FaultKind, Projection, RowFault, RowRange, Scan},
+    table::{Column, Table},
+};
 
 pub const MAX_COLUMNS: usize = 100_000;
 pub const MAX_ROW_BYTES: usize = 256 << 20;
 const MAX_LINES_ABOVE: usize = 4_000_000;
+/// The byte-order mark, as UTF-8.
+const BOM: &[u8] = "\u{FEFF}".as_bytes();

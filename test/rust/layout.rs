@@ -36,12 +36,19 @@ const CELLS: &[&str] = &[
     "\"a\nb\"",
     "a\r",
     "é",
+    "1,5",
+    "1.500",
+    "007",
+    "2024-03-04",
+    "a 1",
+    "a\\",
+    "\\N",
 ];
 
 /// Lines of about one width, with some of any other.
 fn lines() -> impl Strategy<Value = Vec<String>> {
     let line = |widths| vec(select(CELLS), widths).prop_map(|cells| cells.join("\t"));
-    (1..4usize).prop_flat_map(move |width| vec(prop_oneof![4 => line(width..=width), 1 => line(0..=4)], 0..6))
+    (1..4usize).prop_flat_map(move |width| vec(prop_oneof![4 => line(width..=width), 1 => line(0..=4)], 0..8))
 }
 
 fn check_at_every_block_size(options: Options, text: &str) {
@@ -63,7 +70,7 @@ fn the_first_lines_of_the_table_do_not_get_the_leeway_of_a_title() {
 #[test]
 fn an_escaped_quote_leaves_no_quote_open() {
     for text in ["\"a\\\"b\"\n\nx\ty\np\tq\n", "\"a\\\"\nb\"\tc\nx\ty\n"] {
-        check_at_every_block_size(Options { backslash_escapes: true, ..Options::default() }, text);
+        check_at_every_block_size(Options { escapes_quotes: true, ..Options::default() }, text);
     }
 }
 
@@ -86,17 +93,17 @@ fn a_last_cr_that_ends_no_line_is_part_of_the_header() {
 }
 
 proptest! {
-    #![proptest_config(seeded(5000))]
+    #![proptest_config(seeded(10_000))]
 
     #[test]
     fn untidy_files_are_read_or_refused_as_by_the_twin(
-        options in prop_oneof![Just([0, 0]), any::<[u8; 2]>()],
+        options in prop_oneof![Just([0; 3]), any::<[u8; 2]>().prop_map(|[first, second]| [first, second, 0]), any::<[u8; 3]>()],
         block in 0..40u8,
         lines in lines(),
-        line_end in select(&["\n", "\n", "\r\n", "\r"][..]),
+        line_end in select(&["\n", "\n", "\r\n", "\r", "\r\r\n"][..]),
         ends_last_line: bool,
     ) {
         let text = lines.join(line_end) + if ends_last_line { line_end } else { "" };
-        check([options[0], options[1], block], text.as_bytes());
+        check([options[0], options[1], options[2], block], text.as_bytes());
     }
 }

@@ -16,6 +16,7 @@ mod changes;
 mod damage;
 mod encodings;
 mod faults;
+mod feeds;
 mod layout;
 mod numbers;
 mod publishing;

@@ -60,7 +60,7 @@ impl Sample {
         let (is_quoted, line_end) = (rng.u8(..3) > 0, pick(rng, &["\n", "\r\n", "\r"]));
         let options = Options {
             quoted: Some(is_quoted),
-            backslash_escapes: is_quoted && rng.bool(),
+            escapes_quotes: is_quoted && rng.bool(),
             delimiter: pick(rng, &[None, None, Some(b',')]),
             comment: pick(rng, &[None, Some("//".into())]),
             nullstr: pick(rng, &[vec![], vec!["NA".into()]]),
@@ -72,7 +72,7 @@ impl Sample {
         let writable = |cell: String| match is_quoted {
             false => cell.replace(separators, "_"),
             // This dialect cannot write a last backslash.
-            true if options.backslash_escapes && cell.ends_with('\\') => cell + "_",
+            true if options.escapes_quotes && cell.ends_with('\\') => cell + "_",
             true => cell,
         };
         let mut cells: Vec<Vec<String>> =
@@ -83,7 +83,7 @@ impl Sample {
         }
         let names: Vec<String> = (0..width).map(|column| format!("c{column}")).collect();
 
-        let (quotes_all, escaped) = (rng.bool(), if options.backslash_escapes { "\\\"" } else { "\"\"" });
+        let (quotes_all, escaped) = (rng.bool(), if options.escapes_quotes { "\\\"" } else { "\"\"" });
         let written =
             |cell: &String| match is_quoted && (quotes_all || cell.contains(separators) || cell.starts_with('"')) {
                 true => format!("\"{}\"", cell.replace('"', escaped)),

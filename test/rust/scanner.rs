@@ -16,6 +16,8 @@ const PIECES: &[&str] = &[
     "\n",
     "\r\n",
     "\r",
+    "\r\r\n",
+    "  ",
     "\n#",
     "\\",
     "\t\"\"\t",
@@ -36,7 +38,7 @@ proptest! {
     }
 
     #[test]
-    fn any_marks_split_alike_across_a_chunk_border(choice: u8, before in 54..66usize, marks in "[\"\"\t,\n\r\\\\#a]{0,10}") {
+    fn any_marks_split_alike_across_a_chunk_border(choice: u8, before in 54..66usize, marks in "[\"\"\t,\n\r\\\\#a ]{0,10}") {
         for opening in ["a", "\""] {
             check(choice, format!("{opening}{}{marks}", "a".repeat(before)).as_bytes());
         }

@@ -7,7 +7,6 @@ use std::{
 
 use encoding_rs::{Encoding, UTF_8};
 
-pub use super::stream::{failed_to_read, read_up_to};
 use super::{
     bgzf::{self, Bgzf},
     encoding::{self, Transcoder},

@@ -9,7 +9,7 @@ use std::{
 use bytes::{Buf, Bytes};
 use twox_hash::XxHash3_64;
 
-use crate::tsv::layout::fault::changed;
+use crate::tsv::fault::changed;
 use crate::{
     error::{Error, Result},
     runtime::{Host, Kept, MIB, Resources, Spool, lock},

@@ -2,22 +2,21 @@
 
 use std::ops::Range;
 
-use crate::infer::trim_spaces;
+use super::rows::{bad_quote, check_indexable};
 use crate::tsv::{
-    layout::fault::Stop,
-    layout::rows::{bad_quote, check_indexable, is_empty_cell, unquote_into},
-    split::{Dialect, Index, Quoting},
+    fault::FaultAt,
+    split::{Dialect, Index, Quoting, cell},
 };
 
 /// Why there is no answer yet.
 pub enum Pause {
     NeedsMoreText,
-    Stop(Stop),
+    Fault(FaultAt),
 }
 
-impl From<Stop> for Pause {
-    fn from(stop: Stop) -> Self {
-        Self::Stop(stop)
+impl From<FaultAt> for Pause {
+    fn from(fault: FaultAt) -> Self {
+        Self::Fault(fault)
     }
 }
 
@@ -38,8 +37,8 @@ pub struct Line {
     pub number: u64,
     /// With the line end.
     pub bytes: Range<usize>,
-    /// Without it.
-    len: usize,
+    /// From the first cell to the last.
+    content: Range<usize>,
     pub kind: LineKind,
     pub width: usize,
     /// The width without the empty cells at the end.
@@ -73,25 +72,35 @@ impl<'a> Lines<'a> {
 
     /// Goes back to the table's first line. From there on, every line must be well quoted.
     pub fn start_table_at(&mut self, line: &Line) {
-        (self.offset, self.number, self.is_in_table) = (line.bytes.start, line.number, true);
+        self.offset = line.bytes.start;
+        self.number = line.number;
+        self.is_in_table = true;
     }
 
-    /// The next line that is not a comment by the user's word.
+    /// The next line as it is written, quotes or not, without going past it. Empty at the end.
+    pub fn peek(&self) -> Result<&'a [u8], Pause> {
+        self.first_row(&self.literal, &self.text[self.offset..])
+    }
+
+    pub fn pass(&mut self, line: &[u8]) {
+        self.offset += line.len();
+        self.number += 1;
+    }
+
+    /// The next line that the option `comment` does not drop.
     pub fn next(&mut self) -> Result<Option<Line>, Pause> {
         loop {
-            let rest = &self.text[self.offset..];
-            if rest.is_empty() && self.is_all {
+            let physical = self.peek()?;
+            if physical.is_empty() {
                 return Ok(None);
             }
-            let physical = self.first_row(&self.literal, rest)?;
             if !self.dialect.is_comment(physical) {
-                let line = self.describe(rest, physical)?;
+                let line = self.describe(&self.text[self.offset..], physical)?;
                 self.offset = line.bytes.end;
                 self.number += self.index.lines as u64;
                 return Ok(Some(line));
             }
-            self.offset += physical.len();
-            self.number += 1;
+            self.pass(physical);
         }
     }
 
@@ -99,21 +108,17 @@ impl<'a> Lines<'a> {
     pub fn names(&mut self, line: &Line) -> Vec<String> {
         let text = &self.text[line.bytes.clone()];
         self.index.fill(text, &self.dialect.with_quoting(line.quoting));
-        let name = |cell| {
-            let mut name = Vec::new();
-            unquote_into(&text[self.index.bytes(cell, 1)], line.quoting, &mut name);
-            String::from_utf8_lossy(trim_spaces(&name)).into_owned()
-        };
-        (0..line.width as u32).map(name).collect()
+        let cells = self.index.rows(text).take(1).flat_map(|row| self.index.cells(text, row));
+        cells.map(|cell| cell::trimmed_value(cell, line.quoting)).collect()
     }
 
     /// The line without its end.
     pub fn content(&self, line: &Line) -> &'a [u8] {
-        &self.text[line.bytes.start..][..line.len]
+        &self.text[line.content.clone()]
     }
 
     fn first_row(&self, dialect: &Dialect, rest: &'a [u8]) -> Result<&'a [u8], Pause> {
-        let end = dialect.first_row_end(rest).or(self.is_all.then_some(rest.len()));
+        let end = if self.is_all { Some(dialect.first_row_len(rest)) } else { dialect.first_row_end(rest) };
         Ok(&rest[..end.ok_or(Pause::NeedsMoreText)?])
     }
 
@@ -125,7 +130,10 @@ impl<'a> Lines<'a> {
         // A remark or a title may do what it likes with quotes.
         let may_be_skipped = !self.is_in_table && check_indexable(physical, &self.literal).is_ok();
         let literal = may_be_skipped.then(|| self.index_as(physical, Quoting::Literal)).flatten();
-        if let Some(line) = literal.filter(|line| matches!(line.kind, LineKind::Hash | LineKind::Title)) {
+        let is_skipped = |line: &Line| {
+            line.kind == LineKind::Hash || line.kind == LineKind::Title && self.dialect.quoting.has_quotes()
+        };
+        if let Some(line) = literal.filter(is_skipped) {
             return Ok(line);
         }
         let row = self.first_row(self.dialect, rest)?;
@@ -133,7 +141,7 @@ impl<'a> Lines<'a> {
         match self.index_as(row, self.dialect.quoting) {
             Some(line) => Ok(line),
             None => {
-                let (at, fault) = bad_quote(row, &self.index);
+                let (at, fault) = bad_quote(row, &self.index, self.dialect.quoting);
                 Err(fault.at(self.number + self.dialect.count_lines(&row[..at]) as u64).into())
             }
         }
@@ -142,29 +150,30 @@ impl<'a> Lines<'a> {
     /// `None` where `text` has a bad or open quote.
     fn index_as(&mut self, text: &[u8], quoting: Quoting) -> Option<Line> {
         self.index.fill(text, if quoting == Quoting::Literal { &self.literal } else { self.dialect });
-        let width = self.index.rows(text).next()?.width;
-        let is_empty = |cell: &u32| is_empty_cell(&text[self.index.bytes(*cell, 1)], quoting);
-        let filled = (0..width).rev().find(|cell| !is_empty(cell)).map_or(0, |last| last + 1);
-        let is_bare = |at: &usize| self.dialect.quoting != Quoting::Backslash || !text[..*at].ends_with(b"\\");
-        let leaves_quote_open = text[0] == b'"' && memchr::memchr_iter(b'"', text).filter(is_bare).count() % 2 == 1;
-        let len = self.index.bytes(0, width).end;
+        let row = self.index.rows(text).next()?;
+        let cells = || self.index.cells(text, row);
+        let filled = cells().rposition(|cell| !cell::is_empty(cell, quoting)).map_or(0, |last| last + 1);
+        let content = self.index.bytes(row.first, row.width);
+        let written = &text[content.clone()];
+        let is_unescaped = |at: &usize| self.dialect.quoting != Quoting::Backslash || !written[..*at].ends_with(b"\\");
+        let leaves_quote_open =
+            written.starts_with(b"\"") && memchr::memchr_iter(b'"', written).filter(is_unescaped).count() % 2 == 1;
         let kind = match filled {
-            _ if text[0] == b'#' => LineKind::Hash,
-            0 if !text.contains(&b'"') => LineKind::Blank,
-            1 if self.index.lines == usize::from(len < text.len()) && !leaves_quote_open => LineKind::Title,
+            _ if written.starts_with(b"#") => LineKind::Hash,
+            0 if !written.contains(&b'"') => LineKind::Blank,
+            1 if self.dialect.count_lines(written) == 0 && !leaves_quote_open => LineKind::Title,
             _ => LineKind::Other,
         };
         Some(Line {
             number: self.number,
             bytes: self.offset..self.offset + text.len(),
-            len,
+            content: self.offset + content.start..self.offset + content.end,
             kind,
-            width: width as usize,
-            filled: filled as usize,
-            has_gap: (0..filled).any(|cell| is_empty(&cell)),
+            width: row.width as usize,
+            filled,
+            has_gap: cells().take(filled).any(|cell| cell::is_empty(cell, quoting)),
             has_quoted_separator: self.index.quotes.separator.is_some(),
-            has_quoted_empty: self.index.quotes.any
-                && (0..width).any(|cell| text[self.index.bytes(cell, 1)] == *b"\"\""),
+            has_quoted_empty: self.index.quotes.any && cells().any(|cell| cell == b"\"\""),
             quoting,
         })
     }

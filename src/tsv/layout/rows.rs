@@ -1,14 +1,14 @@
-//! The rows of one block: which lines count, whether each has the right width, and a column's cells.
+//! The rows of one block: which lines count, which are bad, and a column's cells.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, ops::Range};
 
-use crate::tsv::{
-    MAX_COLUMNS,
-    layout::fault::{Fault, WidthFix},
-    split::{Dialect, Index, Quoting, Row},
-};
 use crate::{
     infer::{Cells, Rule, Span, trim_spaces},
+    tsv::{
+        BOM, MAX_COLUMNS,
+        fault::Fault,
+        split::{Dialect, Index, Quoting, Row, cell},
+    },
     wording::shown,
 };
 
@@ -20,124 +20,215 @@ pub struct Shape {
     pub named: usize,
     /// Past this many, its cells must be empty.
     pub widest: usize,
-    pub has_row_names: bool,
     pub is_one_column: bool,
     pub null_padding: bool,
+    /// The header as it is written, where a line that repeats it is to be dropped.
+    pub header: Option<Vec<u8>>,
+    pub end_at: Option<String>,
 }
 
-/// What the widths of some rows came to.
-#[derive(Clone, Debug, Default)]
-pub struct Widths<Place> {
-    /// The most cells up to a row's last value, and at least [`Shape::named`].
-    pub filled: usize,
-    /// The fewest cells, with the first such row, and the most, but for rows of bare tabs.
-    pub narrowest: Option<(usize, Place)>,
-    pub broadest: usize,
-    /// How many rows of bare tabs come last.
-    pub bare_at_end: usize,
+impl Shape {
+    /// Whether `end_at` ends the table before this line.
+    pub fn ends_at(&self, line: &[u8]) -> bool {
+        self.end_at.as_ref().is_some_and(|end| match end.as_str() {
+            "" => line.iter().all(|&byte| trim_spaces(&[byte]).is_empty() || self.dialect.delimiter.has(byte)),
+            end => line.starts_with(end.as_bytes()),
+        })
+    }
+
+    pub fn repeats_header(&self, line: &[u8]) -> bool {
+        self.header.as_deref() == Some(line.strip_prefix(BOM).unwrap_or(line))
+    }
+
+    fn is_comment(&self, line: &[u8]) -> bool {
+        // A comment that ends in a backslash must not take the next row with it.
+        self.dialect.is_comment(line)
+            && (self.dialect.quoting != Quoting::Escaped || self.dialect.count_lines(line) == 0)
+    }
+
+    /// Whether a row is nothing but delimiters.
+    fn is_bare(&self, bytes: usize, width: usize) -> bool {
+        bytes == width - 1 && (width > 1 || !self.is_one_column)
+    }
+}
+
+/// Why a row is bad. The words for it are made only if they are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    Width,
+    Encoding,
+    /// The cell in this column does not fit its pin.
+    Misfit(usize),
 }
 
 pub struct Rows<'a> {
     pub text: &'a [u8],
     shape: &'a Shape,
-    room: &'a mut Room,
-    /// With the byte at which the narrowest row starts.
-    pub widths: Widths<usize>,
+    buffers: &'a mut Buffers,
+    /// The rows that are left out, in order. One with several misfits is here once for each.
+    pub flaws: Vec<(Row, Flaw)>,
+    /// The most cells up to a row's last value, and at least [`Shape::named`].
+    pub filled: usize,
+    /// The fewest cells in a row, with the byte at which the first such row starts. Bare tabs do not count.
+    pub narrowest: Option<(usize, usize)>,
+    pub broadest: usize,
+    pub repeated_headers: u64,
+    /// The byte at which `end_at` ends the table.
+    pub end: Option<usize>,
     has_short_row: bool,
 }
 
-/// Buffers that a thread uses again for each block, so that they stay in its cache.
+/// A thread uses these again for each block, so that they stay in its cache.
 #[derive(Default)]
-struct Room {
+struct Buffers {
     index: Index,
     rows: Vec<Row>,
     spans: Vec<Span>,
     unescaped: Vec<u8>,
 }
 
-thread_local!(static ROOM: RefCell<Room> = RefCell::default());
+thread_local!(static BUFFERS: RefCell<Buffers> = RefCell::default());
 
-/// Splits `text` and calls `work` on its rows. A fault comes with its byte position.
-pub fn with_rows<T>(text: &[u8], shape: &Shape, work: impl FnOnce(Rows<'_>) -> T) -> Result<T, (usize, Fault)> {
-    let mut room = ROOM.take();
-    let result = Rows::new(text, shape, &mut room).map(work);
+/// Splits `text` and calls `work` on its rows. Unless the text is known to be UTF-8, each row is checked.
+pub fn with_rows<T>(text: &[u8], shape: &Shape, is_utf8: bool, work: impl FnOnce(Rows<'_>) -> T) -> T {
+    let mut buffers = BUFFERS.take();
+    let result = work(Rows::new(text, shape, is_utf8, &mut buffers));
     // DuckDB's threads outlive the query, and should not keep the room for one giant block.
     if text.len() <= 1 << 20 {
-        ROOM.set(room);
+        BUFFERS.set(buffers);
     }
     result
 }
 
+pub fn is_utf8(text: &[u8]) -> bool {
+    simdutf8::basic::from_utf8(text).is_ok()
+}
+
 impl<'a> Rows<'a> {
-    fn new(text: &'a [u8], shape: &'a Shape, room: &'a mut Room) -> Result<Self, (usize, Fault)> {
-        let Room { index, rows, .. } = room;
+    fn new(text: &'a [u8], shape: &'a Shape, is_utf8: bool, buffers: &'a mut Buffers) -> Self {
+        let mut index = std::mem::take(&mut buffers.index);
+        let mut kept = std::mem::take(&mut buffers.rows);
         index.fill(text, &shape.dialect);
-        rows.clear();
-        let mut widths = Widths { filled: shape.named, ..Widths::default() };
-        let mut has_short_row = false;
-        // Once a row has passed, another of its width needs no second look, unless its cells matter.
+        kept.clear();
+        let mut rows = Self {
+            text,
+            shape,
+            buffers,
+            flaws: Vec::new(),
+            filled: shape.named,
+            narrowest: None,
+            broadest: 0,
+            repeated_headers: 0,
+            end: None,
+            has_short_row: false,
+        };
+        let has_marked_lines = shape.end_at.is_some() || !shape.dialect.comments.is_empty();
+        // Once a row has passed, another of its width needs no second look at its cells.
         let mut passed_width = None;
-        let cells_matter = shape.has_row_names || shape.dialect.comment.is_some();
         for row in index.rows(text) {
-            let bytes = index.bytes(row.first, row.width);
-            let (at, width) = (bytes.start, row.width as usize);
-            let is_bare = bytes.len() == width - 1 && (width > 1 || !shape.is_one_column);
-            if passed_width != Some(row.width) || is_bare {
-                let is_blank = width == 1 && !shape.is_one_column && trim_spaces(&text[bytes.clone()]).is_empty();
-                if is_blank || shape.dialect.is_comment(&text[bytes]) {
-                    continue;
-                }
-                if !is_bare {
-                    widths.filled = widths.filled.max(check_width(text, index, row, shape).map_err(|bad| (at, bad))?);
-                    widths.narrowest = Some(widths.narrowest.unwrap_or((usize::MAX, 0)).min((width, at)));
-                    widths.broadest = widths.broadest.max(width);
-                    let is_plain = width <= widths.filled && (width > 1 || shape.is_one_column) && !cells_matter;
-                    passed_width = is_plain.then_some(row.width);
-                }
-                has_short_row |= width < shape.widest;
+            let line = &text[index.bytes(row.first, row.width)];
+            if has_marked_lines && shape.ends_at(&text[index.extent(text, row)]) {
+                rows.end = Some(index.extent(text, row).start);
+                break;
+            } else if !is_utf8 && !self::is_utf8(line) {
+                rows.flaws.push((row, Flaw::Encoding));
+            } else if has_marked_lines && shape.is_comment(&text[index.extent(text, row)]) {
+                continue;
+            } else if shape.repeats_header(line) {
+                rows.repeated_headers += 1;
+            } else if passed_width == Some(row.width) || rows.admit(&index, row, &mut passed_width) {
+                kept.push(row);
             }
-            widths.bare_at_end = if is_bare { widths.bare_at_end + 1 } else { 0 };
-            rows.push(row);
         }
-        if index.end() < text.len() {
-            return Err(bad_quote(text, index));
+        // The line that ends the table need not be well quoted.
+        let unindexed = text.get(index.end()..).filter(|rest| !rest.is_empty());
+        rows.end = rows.end.or(unindexed.filter(|rest| shape.ends_at(rest)).map(|_| index.end()));
+        rows.buffers.index = index;
+        rows.buffers.rows = kept;
+        rows
+    }
+
+    /// Judges a row by its width, and says whether it is one of the table's.
+    fn admit(&mut self, index: &Index, row: Row, passed_width: &mut Option<u32>) -> bool {
+        let shape = self.shape;
+        let bytes = index.bytes(row.first, row.width);
+        let width = row.width as usize;
+        if width == 1 && !shape.is_one_column && trim_spaces(&self.text[bytes.clone()]).is_empty() {
+            return false;
         }
-        Ok(Self { text, shape, room, widths, has_short_row })
+        if !shape.is_bare(bytes.len(), width) {
+            let filled = filled_width(self.text, index, row, shape);
+            if filled > shape.widest || width < shape.named && !shape.null_padding {
+                self.flaws.push((row, Flaw::Width));
+                return false;
+            }
+            self.filled = self.filled.max(filled);
+            self.narrowest = self.narrowest.into_iter().chain([(width, bytes.start)]).min();
+            self.broadest = self.broadest.max(width);
+            *passed_width = (width <= self.filled && (width > 1 || shape.is_one_column)).then_some(row.width);
+        }
+        self.has_short_row |= width < shape.widest;
+        true
     }
 
     pub fn len(&self) -> usize {
-        self.room.rows.len()
+        self.buffers.rows.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Row> {
-        self.room.rows.iter()
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Row> {
+        self.buffers.rows.iter()
     }
 
     pub fn index(&self) -> &Index {
-        &self.room.index
+        &self.buffers.index
+    }
+
+    pub fn row(&self, row: usize) -> Row {
+        self.buffers.rows[row]
+    }
+
+    /// A row as it is written, but for its line end.
+    pub fn written(&self, row: Row) -> &'a [u8] {
+        &self.text[self.index().extent(self.text, row)]
+    }
+
+    /// How many rows of bare tabs come last.
+    pub fn bare_at_end(&self) -> usize {
+        let is_bare =
+            |row: &&Row| self.shape.is_bare(self.index().bytes(row.first, row.width).len(), row.width as usize);
+        self.iter().rev().take_while(is_bare).count()
     }
 
     /// Whether a cell of the index is in a row, and not in a comment.
     pub fn has_cell(&self, cell: u32) -> bool {
-        let rows = &self.room.rows;
+        let rows = &self.buffers.rows;
         rows[..rows.partition_point(|row| row.first <= cell)].last().is_some_and(|row| cell < row.first + row.width)
     }
 
     /// Forgets all rows but these.
-    pub fn keep(&mut self, rows: std::ops::Range<usize>) {
-        self.room.rows.truncate(rows.end);
-        self.room.rows.drain(..rows.start);
+    pub fn keep(&mut self, rows: Range<usize>) {
+        self.buffers.rows.truncate(rows.end);
+        self.buffers.rows.drain(..rows.start);
+    }
+
+    /// Leaves out the rows of these cells, each given as its row and its column.
+    pub fn reject_misfits(&mut self, mut cells: Vec<(usize, usize)>) {
+        cells.sort_unstable();
+        let rows = &mut self.buffers.rows;
+        self.flaws.extend(cells.iter().map(|&(row, column)| (rows[row], Flaw::Misfit(column))));
+        self.flaws.sort_by_key(|(row, _)| row.first);
+        rows.retain(|row| self.flaws.binary_search_by_key(&row.first, |(bad, _)| bad.first).is_err());
     }
 
     /// Where a cell starts, or its row's last one if it lacks that.
     pub fn position(&self, row: usize, column: usize) -> usize {
-        let row = self.room.rows[row];
-        self.room.index.starts[row.first as usize + column.min(row.width as usize - 1)] as usize
+        let row = self.row(row);
+        self.index().starts[row.first as usize + column.min(row.width as usize - 1)] as usize
     }
 
     /// The cells of a column, unquoted, with markers and missing cells as NULL.
     pub fn cells(&mut self, column: usize, rule: &Rule, bare_empty_is_null: bool) -> Cells<'_> {
-        let Room { index, rows, spans, unescaped } = &mut *self.room;
+        let Buffers { index, rows, spans, unescaped } = &mut *self.buffers;
         let mut text = self.text;
         // Two slices of one length, so that one check of bounds serves both.
         let nexts = index.starts.get(column + 1..).unwrap_or_default();
@@ -152,29 +243,71 @@ impl<'a> Rows<'a> {
         } else {
             spans.extend(rows.iter().map(span));
         }
+        if index.has_padded_cells() {
+            spans
+                .iter_mut()
+                .for_each(|span| *span = Span::new(span.start as usize, index.unpadded(span.of(text)).len()));
+        }
         if bare_empty_is_null {
             spans.iter_mut().filter(|span| span.len == 0).for_each(|span| *span = Span::NULL);
         }
-        if index.quotes.any_escaped && spans.iter().any(|span| has_inner_quote(span.of(text))) {
-            unescaped.clear();
-            for span in spans.iter_mut().filter(|span| **span != Span::NULL) {
-                let start = unescaped.len();
-                unquote_into(span.of(text), self.shape.dialect.quoting, unescaped);
-                *span = Span::new(start, unescaped.len() - start);
-            }
+        let quoting = self.shape.dialect.quoting;
+        if index.quotes.any_escaped && spans.iter().any(|span| cell::has_escapes(span.of(text), quoting)) {
+            unescape(text, spans, quoting, unescaped);
             text = unescaped;
         } else if index.quotes.any {
-            let opens_with_quote = |span: &Span| text.get(span.start as usize) == Some(&b'"');
-            // Columns of numbers are seldom quoted.
-            if spans.iter().any(opens_with_quote) {
-                for span in spans.iter_mut() {
-                    let quotes = u32::from(opens_with_quote(span));
-                    *span = Span { start: span.start + quotes, len: span.len - 2 * quotes };
-                }
-            }
+            drop_outer_quotes(text, spans);
         }
         rule.erase_markers(text, spans);
         Cells { text, spans }
+    }
+
+    /// The fault of a row that has [`Flaw::Width`].
+    pub fn width_fault(&self, row: Row) -> Fault {
+        let Shape { named, widest, .. } = *self.shape;
+        let found = row.width as usize;
+        if widest == MAX_COLUMNS && found > MAX_COLUMNS {
+            return Fault::TooManyColumns;
+        }
+        Fault::WrongWidth { row: shown(self.written(row)), found, expected: if found < named { named } else { widest } }
+    }
+
+    /// The cell at which indexing stopped short of the end of the table, and where it starts.
+    pub fn bad_quote(&self) -> Option<(usize, Fault)> {
+        let is_cut_short = self.end.is_none() && self.index().end() < self.text.len();
+        is_cut_short.then(|| bad_quote(self.text, self.index(), self.shape.dialect.quoting))
+    }
+}
+
+/// The number of cells up to the row's last value, or up to the last named column.
+fn filled_width(text: &[u8], index: &Index, row: Row, shape: &Shape) -> usize {
+    let mut past_names = index.cells(text, row).enumerate().skip(shape.named);
+    past_names.rfind(|(_, cell)| !cell::is_empty(cell, shape.dialect.quoting)).map_or(shape.named, |(last, _)| last + 1)
+}
+
+/// Copies the values into `out`, and makes `spans` point there.
+fn unescape(text: &[u8], spans: &mut [Span], quoting: Quoting, out: &mut Vec<u8>) {
+    out.clear();
+    for span in spans.iter_mut().filter(|span| **span != Span::NULL) {
+        let written = span.of(text);
+        let start = out.len();
+        *span = if quoting == Quoting::Escaped && written == cell::ESCAPED_NULL {
+            Span::NULL
+        } else {
+            cell::append_value(written, quoting, out);
+            Span::new(start, out.len() - start)
+        };
+    }
+}
+
+fn drop_outer_quotes(text: &[u8], spans: &mut [Span]) {
+    let opens_with_quote = |span: &Span| text.get(span.start as usize) == Some(&b'"');
+    // Columns of numbers are seldom quoted.
+    if spans.iter().any(opens_with_quote) {
+        for span in spans.iter_mut() {
+            let quotes = u32::from(opens_with_quote(span));
+            *span = Span { start: span.start + quotes, len: span.len - 2 * quotes };
+        }
     }
 }
 
@@ -184,59 +317,15 @@ pub fn check_indexable(text: &[u8], dialect: &Dialect) -> Result<(), Fault> {
     if text.len() > most && dialect.first_row_separators(text) > most { Err(Fault::TooManyColumns) } else { Ok(()) }
 }
 
-/// The number of cells up to the row's last value, or up to the last named column.
-fn check_width(text: &[u8], index: &Index, row: Row, shape: &Shape) -> Result<usize, Fault> {
-    let width = row.width as usize;
-    let is_empty = |cell: usize| is_empty_cell(&text[index.bytes(row.first + cell as u32, 1)], shape.dialect.quoting);
-    if shape.has_row_names && (width != shape.named || is_empty(width - 1)) {
-        // The survey knows the lines.
-        return Err(Fault::UnevenRowNames { other_line: 0, skip: 0 });
-    }
-    let filled = (shape.named..width).rfind(|&cell| !is_empty(cell)).map_or(shape.named, |last| last + 1);
-    if filled <= shape.widest && (width >= shape.named || shape.null_padding) {
-        return Ok(filled);
-    }
-    if shape.widest == MAX_COLUMNS && filled > MAX_COLUMNS {
-        return Err(Fault::TooManyColumns);
-    }
-    let line = &text[index.bytes(row.first, row.width)];
-    let (expected, fix) =
-        if width < shape.named { (shape.named, WidthFix::NullPadding) } else { (shape.widest, WidthFix::MoreNames) };
-    let fix = if line.starts_with(b"#") { WidthFix::Comment } else { fix };
-    Err(Fault::WrongWidth { found: width, expected, row: shown(line), fix })
-}
-
-/// The cell at which indexing stopped.
-pub fn bad_quote(text: &[u8], index: &Index) -> (usize, Fault) {
+/// The cell at which indexing stopped, and where it starts.
+pub fn bad_quote(text: &[u8], index: &Index, quoting: Quoting) -> (usize, Fault) {
     let end = index.quotes.malformed.map_or(text.len(), |at| at + 1);
     let start = index.starts.iter().map(|&start| start as usize).rfind(|&start| start < end).unwrap_or(0);
     let cell = shown(&text[start..end]);
-    (start, if index.quotes.malformed.is_some() { Fault::TextAfterQuote(cell) } else { Fault::UnclosedQuote(cell) })
-}
-
-pub fn is_empty_cell(cell: &[u8], quoting: Quoting) -> bool {
-    trim_spaces(cell).is_empty() || quoting != Quoting::Literal && cell == b"\"\""
-}
-
-pub fn is_quoted(cell: &[u8]) -> bool {
-    matches!(cell, [b'"', .., b'"'])
-}
-
-pub fn has_inner_quote(cell: &[u8]) -> bool {
-    matches!(cell, [b'"', inner @ .., b'"'] if inner.contains(&b'"'))
-}
-
-/// Appends the value of a cell that the splitter has accepted.
-pub fn unquote_into(cell: &[u8], quoting: Quoting, out: &mut Vec<u8>) {
-    let ([b'"', inner @ .., b'"'], Quoting::Doubled | Quoting::Backslash) = (cell, quoting) else {
-        return out.extend_from_slice(cell);
+    let fault = match index.quotes.malformed {
+        Some(_) => Fault::TextAfterQuote(cell),
+        None if quoting == Quoting::Escaped => Fault::UnfinishedCell(cell),
+        None => Fault::UnclosedQuote(cell),
     };
-    let mut rest = inner;
-    while let Some(at) = memchr::memchr(b'"', rest) {
-        let pair = if quoting == Quoting::Doubled { at } else { at.saturating_sub(1) };
-        out.extend_from_slice(&rest[..pair]);
-        out.push(b'"');
-        rest = rest.get(pair + 2..).unwrap_or_default();
-    }
-    out.extend_from_slice(rest);
+    (start, fault)
 }

@@ -1,12 +1,10 @@
 //! Cuts a stream of text into blocks of whole rows.
 
-use std::sync::Arc;
-
 use crate::error::Result;
 use crate::tsv::{
     MAX_ROW_BYTES,
-    bytes::decode::{failed_to_read, read_up_to},
-    bytes::source::Reader,
+    bytes::stream::Reader,
+    bytes::stream::{failed_to_read, read_up_to},
     split::Dialect,
 };
 
@@ -23,8 +21,23 @@ pub struct Block {
     pub first_line: u64,
     /// Rows of the table. The lines above it make blocks with none.
     pub rows: usize,
-    /// Kept where it was costly to decode, as memory allows.
-    pub text: Option<Arc<Vec<u8>>>,
+    /// Whether it has rows that are left out, and are not among `rows`.
+    pub has_bad_rows: bool,
+    /// Only the last block of a file can lack a line end.
+    pub ends_line: bool,
+}
+
+impl Block {
+    /// From a reader that stands at its start.
+    pub fn read(&self, reader: &mut Reader, path: &str) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        read_up_to(reader, self.len, &mut text).map_err(failed_to_read(path))?;
+        Ok(text)
+    }
+
+    pub fn is(&self, text: &[u8]) -> bool {
+        hash(text) == self.hash
+    }
 }
 
 pub fn hash(text: &[u8]) -> u64 {
@@ -70,7 +83,7 @@ impl<'a> Cutter<'a> {
     /// The length of the next block: 0 at the end, and `None` where a row is too long.
     pub fn measure(&mut self, dialect: &Dialect, block_bytes: usize) -> Result<Option<usize>> {
         self.look(block_bytes, |text, is_all| match is_all {
-            // A long row is a block by itself, or as much again of short rows could come with it.
+            // A long row is a block by itself: the doubled window could hold as much again of short rows.
             _ if text.len() > block_bytes => dialect.first_row_end(text).or(is_all.then_some(text.len())),
             true => Some(text.len()),
             false => dialect.last_row_end(text),

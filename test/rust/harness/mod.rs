@@ -4,4 +4,4 @@ mod host;
 mod reader;
 
 pub use host::{Call, Event, INJECTED, MemoryHost};
-pub use reader::{columns_of, read, read_options, scan, survey, values_of};
+pub use reader::{columns_of, delimiter, read, read_options, scan, survey, values_of};

@@ -12,7 +12,10 @@ use tsv_strict::{
     error::Result,
     infer::{Markers, Typing},
     runtime::{Resources, Workers},
-    tsv::{ReadOptions, RowRange, Scan, Table},
+    tsv::{
+        ReadOptions, RowRange, Scan, Table,
+        split::{Delimiter, Quoting},
+    },
 };
 
 use super::MemoryHost;
@@ -23,15 +26,27 @@ pub fn read_options(options: &Options) -> ReadOptions {
     ReadOptions {
         header: options.header,
         skip: options.skip.map(|lines| lines as u64),
-        comment: options.comment.clone(),
-        quoted: options.quoted,
-        backslash_escapes: options.backslash_escapes,
-        delimiter: options.delimiter,
+        comments: options.comment.iter().cloned().collect(),
+        quoting: match options.quoted {
+            _ if options.is_dump => Some(Quoting::Escaped),
+            Some(false) => Some(Quoting::Literal),
+            _ if options.escapes_quotes => Some(Quoting::Backslash),
+            quoted => quoted.map(|_| Quoting::Doubled),
+        },
+        delimiter: options.delimiter.map(delimiter),
+        row_names: options.row_names,
+        skip_after_header: options.skip_after_header.map(|lines| lines as u64),
+        end_at: options.end_at.clone(),
         null_padding: options.null_padding,
         keep_empty_rows: options.keep_empty_rows,
         typing: Typing { nullstr, normalize_empty: !options.keep_empty_cells, ..Typing::default() },
         ..ReadOptions::default()
     }
+}
+
+/// The twin writes whitespace as a space.
+pub fn delimiter(byte: u8) -> Delimiter {
+    if byte == b' ' { Delimiter::Whitespace } else { Delimiter::Byte(byte) }
 }
 
 pub fn survey(host: &MemoryHost, path: &str, options: &Options, resources: &Resources) -> Result<Arc<Table>> {

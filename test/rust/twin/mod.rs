@@ -1,9 +1,11 @@
 //! The slow twin: the manual's rules, applied a byte at a time to a text that is all in memory.
 //!
-//! It shares no code with the product, and has no blocks, threads or short cuts. It says whether a text is refused,
-//! but not in which words.
+//! It shares no code with the product, and has no blocks, threads or short cuts. Of a refusal it knows the cause and
+//! the line, but not the words or the advice.
 
+mod look;
 pub mod number;
+mod questions;
 mod rows;
 pub mod sort;
 pub mod split;
@@ -18,8 +20,13 @@ pub struct Options {
     pub skip: Option<usize>,
     pub comment: Option<String>,
     pub quoted: Option<bool>,
-    pub backslash_escapes: bool,
+    pub escapes_quotes: bool,
+    pub is_dump: bool,
+    /// A space stands for whitespace.
     pub delimiter: Option<u8>,
+    pub row_names: Option<bool>,
+    pub skip_after_header: Option<usize>,
+    pub end_at: Option<String>,
     pub null_padding: bool,
     pub keep_empty_rows: bool,
     pub keep_empty_cells: bool,
@@ -44,8 +51,27 @@ pub enum Value {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Refusal {
-    /// This reading of the quotes makes no table, though another might.
-    NoTable,
-    Other(&'static str),
+pub struct Refusal {
+    pub cause: Cause,
+    /// 0 for an empty file.
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    Empty,
+    Encoding,
+    Nul,
+    Width,
+    UnnamedColumn,
+    BadQuote,
+    UnfinishedCell,
+    TwoQuoteReadings,
+    TitleOrTable,
+    HeaderOrComment,
+    HeaderOrData,
+    ExtraCell,
+    Units,
+    Delimiter,
+    DecimalSeparator,
 }

@@ -1,124 +1,114 @@
 //! A whole file to named and typed columns.
 
 use super::{
-    Column, Options, Refusal, Value,
+    Cause, Column, Options, Refusal, Value,
     number::{type_of, value_of},
+    questions::{self, Evidence, has_quoted_name},
     rows::Grid,
-    split::{Cell, Quotes, Syntax},
-    top::{Start, find_start},
+    split::{Cell, Quotes, Syntax, Text},
+    top::find_start,
 };
 
-const MARKERS: &str = r"NA . - -- n/a NULL #N/A \N NaN Inf -Inf None ? <NA> ND N.A.";
-
 pub fn read(file: &[u8], options: &Options) -> Result<Vec<Column>, Refusal> {
-    let text = str::from_utf8(file).map_err(|_| Refusal::Other("not UTF-8"))?;
-    let text = text.strip_suffix('\x1A').unwrap_or(text);
-    let whole = text.strip_prefix('\u{FEFF}').unwrap_or(text).as_bytes();
-    let (text, syntax) = open(whole, options);
-    let (start, mut grid) = read_either_way(text, syntax, options)?;
-    let above = &whole[..whole.len() - text.len() + start.offset];
-    let lines_above = (0..above.len()).filter(|&at| syntax.line_end(&above[at..]) == Some(1)).count();
-    if start.is_one_column && options.delimiter.is_none() && has_other_delimiter(whole, lines_above, &grid, options) {
-        return Err(Refusal::Other("another delimiter"));
-    }
-    while !options.keep_empty_rows && grid.rows.pop_if(|row| row.is_bare_tabs()).is_some() {}
-    if start.is_under_title && grid.rows.is_empty() {
-        return Err(Refusal::Other("title or table"));
-    }
-    if !options.null_padding && grid.rows.iter().any(|row| !row.is_bare_tabs() && row.width() < grid.width()) {
-        return Err(Refusal::Other("a short row"));
-    }
-    columns(&grid, options)
-}
-
-/// The text after the lines that `skip` drops, and how to split it.
-fn open<'a, 'b>(mut text: &'a [u8], options: &'b Options) -> (&'a [u8], Syntax<'b>) {
+    let file = file.strip_suffix(b"\x1A").unwrap_or(file);
+    let whole = file.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(file);
     let delimiter = options.delimiter.unwrap_or(b'\t');
-    let quotes = match (options.quoted, options.backslash_escapes) {
-        (Some(false), _) => Quotes::Literal,
-        (_, true) => Quotes::Backslash,
-        (_, false) => Quotes::Doubled,
+    let quotes = match options.quoted {
+        _ if options.is_dump => Quotes::Escaped,
+        Some(false) => Quotes::Literal,
+        _ if options.escapes_quotes => Quotes::Backslash,
+        _ => Quotes::Doubled,
     };
-    let cr_ends_lines = cr_ends_lines(text, delimiter);
-    let syntax = Syntax { delimiter, quotes, cr_ends_lines, comment: options.comment.as_deref() };
-    for _ in 0..options.skip.unwrap_or(0) {
-        text = &text[syntax.line(text).len..];
+    let text = Text { whole, cr_ends_lines: cr_ends_lines(whole, delimiter) };
+    let syntax = Syntax { delimiter, quotes, cr_ends_lines: text.cr_ends_lines, comment: options.comment.as_deref() };
+
+    let mut grid = read_either_way(text, syntax, options)?;
+    let question = questions::other_delimiter(&grid, syntax, options).or(grid.stop);
+    if let Some(refusal) = question.or_else(|| questions::question(&grid, syntax, options)) {
+        return Err(refusal);
     }
-    (text, syntax)
+    let evidence = questions::evidence(&grid, options);
+    while !options.keep_empty_rows && grid.rows.pop_if(|(_, row)| row.is_bare_tabs()).is_some() {}
+    if let Some(line) = grid.title_line.filter(|_| grid.rows.is_empty()) {
+        return Err(Refusal { cause: Cause::TitleOrTable, line });
+    }
+    let narrowest =
+        grid.rows.iter().filter(|(_, row)| !row.is_bare_tabs()).map(|(line, row)| (row.width(), *line)).min();
+    if let Some((_, line)) = narrowest.filter(|(width, _)| *width < grid.width() && !options.null_padding) {
+        return Err(Refusal { cause: Cause::UnnamedColumn, line });
+    }
+    if options.header.is_none() && evidence == Evidence::Doubt {
+        return Err(Refusal { cause: Cause::HeaderOrData, line: grid.first_line });
+    }
+    Ok(columns(&grid, options))
 }
 
 fn cr_ends_lines(text: &[u8], delimiter: u8) -> bool {
-    let is_lone_cr = |at: usize| text[at] == b'\r' && ![Some(&b'\n'), Some(&delimiter)].contains(&text.get(at + 1));
-    (0..text.len()).take_while(|&at| text[at] != b'\n').any(is_lone_cr)
+    let is_before_lf = |at: usize| text[at..].starts_with(b"\r\n") || text[at..].starts_with(b"\r\r\n");
+    let is_before_delimiter = |at: usize| delimiter != b' ' && text.get(at + 1) == Some(&delimiter);
+    let mut first_line = (0..text.len()).take_while(|&at| text[at] != b'\n');
+    first_line.any(|at| text[at] == b'\r' && !is_before_lf(at) && !is_before_delimiter(at))
 }
 
-fn read_as<'a>(text: &'a [u8], syntax: Syntax<'_>, options: &Options) -> Result<(Start, Grid<'a>), Refusal> {
-    let start = find_start(text, syntax, options)?;
-    let grid = Grid::read(text, &start, syntax, options)?;
-    Ok((start, grid))
-}
-
-fn read_either_way<'a>(text: &'a [u8], syntax: Syntax<'_>, options: &Options) -> Result<(Start, Grid<'a>), Refusal> {
-    match read_as(text, syntax, options) {
-        chosen if options.quoted.is_some() => chosen,
-        Ok((start, grid)) => {
-            let readings_part = grid.header_and_rows().flat_map(|row| &row.cells).any(|cell| cell.holds_separator);
-            let literal = read_as(text, syntax.literal(), &Options { null_padding: false, ..options.clone() });
-            if readings_part && literal.is_ok_and(|(_, literal)| literal.is_exact()) {
-                return Err(Refusal::Other("two readings of the quotes"));
-            }
-            Ok((start, grid))
-        }
-        Err(Refusal::NoTable) => {
-            let (start, grid) = read_as(text, syntax.literal(), options)?;
-            let is_in_quotes = |cell: &Cell<'_>| matches!(cell.written, [b'"', .., b'"']);
-            let has_doubled_quote = |cell: &Cell<'_>| {
-                let reread = Syntax { quotes: Quotes::Doubled, comment: None, ..syntax }.row(cell.written);
-                is_in_quotes(cell) && reread.is_some_and(|row| row.cells[0].value.contains(&b'"'))
-            };
-            if grid.has_header && grid.first.cells.iter().any(is_in_quotes)
-                || grid.rows.iter().flat_map(|row| &row.cells).any(has_doubled_quote)
-            {
-                return Err(Refusal::Other("broken quotes"));
-            }
-            Ok((start, grid))
-        }
-        refused => refused,
+fn read_as<'a>(text: Text<'a>, syntax: Syntax<'_>, options: &Options) -> Result<Grid<'a>, Refusal> {
+    let mut rest = text.whole;
+    for _ in 0..options.skip.unwrap_or(0) {
+        rest = &rest[syntax.line(rest).len..];
     }
+    text.check_encoding(&text.whole[..text.whole.len() - rest.len()])?;
+    Grid::read(text, &find_start(text, rest, syntax, options)?, syntax, options)
 }
 
-fn has_other_delimiter(whole: &[u8], lines_above: usize, grid: &Grid<'_>, options: &Options) -> bool {
-    let is_under_remarks = grid.first.written.starts_with(b"#") && options.skip.is_none();
-    let skip = (!is_under_remarks).then_some(lines_above);
-    b",;|".iter().filter(|delimiter| is_under_remarks || grid.first.written.contains(delimiter)).any(|&delimiter| {
-        let (header, delimiter, comment) = (Some(true), Some(delimiter), options.comment.clone());
-        let options = Options { header, delimiter, comment, skip, ..Options::default() };
-        let (text, syntax) = open(whole, &options);
-        [syntax.literal(), syntax].into_iter().any(|syntax| {
-            read_as(text, syntax, &options).is_ok_and(|(_, other)| other.is_exact() && other.first.width() > 1)
-        })
-    })
-}
-
-fn columns(grid: &Grid<'_>, options: &Options) -> Result<Vec<Column>, Refusal> {
-    let mut written = vec![String::new(); grid.has_row_names.into()];
-    if grid.has_header {
-        written.extend(grid.first.cells.iter().map(|cell| cell.text().trim_matches(super::number::PADDING).to_owned()));
+fn read_either_way<'a>(text: Text<'a>, syntax: Syntax<'_>, options: &Options) -> Result<Grid<'a>, Refusal> {
+    let stop_of =
+        |reading: &Result<Grid<'_>, Refusal>| reading.as_ref().map_or_else(|&stop| Some(stop), |grid| grid.stop);
+    let breaks_the_table = |stop: &Refusal| [Cause::Width, Cause::BadQuote].contains(&stop.cause);
+    let quoted = read_as(text, syntax, options);
+    if options.quoted.is_some() || syntax.quotes != Quotes::Doubled {
+        return quoted;
     }
+    let Some(stop) = stop_of(&quoted) else {
+        let mut grid = quoted?;
+        let literal = read_as(text, syntax.literal(), &Options { null_padding: false, ..options.clone() });
+        let first_separator = grid
+            .header_and_rows()
+            .find_map(|(line, row)| row.cells.iter().any(|cell| cell.holds_separator).then_some(line));
+        let line = first_separator.filter(|_| literal.is_ok_and(|literal| literal.is_exact()));
+        grid.stop = line.map(|line| Refusal { cause: Cause::TwoQuoteReadings, line });
+        return Ok(grid);
+    };
+    if !breaks_the_table(&stop) {
+        return quoted;
+    }
+    let literal = read_as(text, syntax.literal(), options);
+    let literal_stop = stop_of(&literal);
+    if literal_stop.is_some_and(|other| other.cause == Cause::Empty) {
+        return literal;
+    }
+    let has_doubled_quote = |cell: &Cell<'_>| {
+        let reread = Syntax { quotes: Quotes::Doubled, comment: None, ..syntax }.row(cell.written);
+        matches!(cell.written, [b'"', .., b'"']) && reread.is_some_and(|row| row.cells[0].value.contains(&b'"'))
+    };
+    let looks_quoted = literal.as_ref().is_ok_and(|grid| {
+        let mut rows = grid.rows.iter().filter(|(line, _)| grid.stop.is_none_or(|stop| *line < stop.line));
+        has_quoted_name(grid, syntax) || rows.any(|(_, row)| row.cells.iter().any(has_doubled_quote))
+    });
+    let fails_sooner = literal_stop.is_some_and(|other| breaks_the_table(&other) && other.line < stop.line);
+    if looks_quoted || fails_sooner { quoted } else { literal }
+}
+
+fn columns(grid: &Grid<'_>, options: &Options) -> Vec<Column> {
+    let mut written = [vec![String::new(); grid.has_row_names.into()], grid.names()].concat();
     written.resize(grid.width(), String::new());
 
     let has_two_blanks =
-        grid.header_and_rows().flat_map(|row| &row.cells).any(|cell| cell.is_quoted && cell.is_empty());
-    let text_of = |cell: &Cell<'_>| (!has_two_blanks || !cell.written.is_empty()).then(|| cell.text());
-    let mut columns = Vec::new();
-    for (at, name) in unique(&written).into_iter().enumerate() {
-        let cells: Vec<_> = grid.rows.iter().map(|row| row.cells.get(at).and_then(text_of)).collect();
-        columns.push(column(name, &cells, options));
-    }
-    if options.header.is_none() && !grid.has_row_names && could_be_data(&written, &columns, options) {
-        return Err(Refusal::Other("header or data"));
-    }
-    Ok(columns)
+        grid.header_and_rows().flat_map(|(_, row)| &row.cells).any(|cell| cell.is_quoted && cell.value.is_empty());
+    let text_of = |cell: &Cell<'_>| cell.text().filter(|_| !has_two_blanks || !cell.written.is_empty());
+    let typed = |(at, name): (usize, String)| {
+        let cells: Vec<_> = grid.rows.iter().map(|(_, row)| row.cells.get(at).and_then(text_of)).collect();
+        column(name, &cells, options)
+    };
+    unique(&written).into_iter().enumerate().map(typed).collect()
 }
 
 /// Types cells as the reader and the writer both should.
@@ -130,25 +120,8 @@ pub fn column(name: String, cells: &[Option<String>], options: &Options) -> Colu
     Column { name, sql_type, values: values.collect() }
 }
 
-fn is_nullstr(cell: &str, options: &Options) -> bool {
+pub fn is_nullstr(cell: &str, options: &Options) -> bool {
     options.nullstr.iter().any(|marker| marker == cell || marker == cell.trim_matches(super::number::PADDING))
-}
-
-fn could_be_data(names: &[String], columns: &[Column], options: &Options) -> bool {
-    if columns[0].values.is_empty() {
-        return names.iter().any(|name| type_of([name.as_str()]) != "VARCHAR");
-    }
-    let is_marker = |name: &str| MARKERS.split(' ').any(|marker| marker.eq_ignore_ascii_case(name));
-    let is_own_kind = |name: &str, column: &Column| match type_of([name]) {
-        "VARCHAR" => false,
-        kind => (kind == "BOOLEAN") == (column.sql_type == "BOOLEAN"),
-    };
-    let fits: Vec<bool> = (names.iter().zip(columns))
-        .filter(|(name, column)| column.sql_type != "VARCHAR" && !name.is_empty())
-        .filter(|(name, _)| !is_marker(name) && !is_nullstr(name, options))
-        .map(|(name, column)| is_own_kind(name, column))
-        .collect();
-    fits.contains(&true) && !fits.contains(&false)
 }
 
 fn unique(written: &[String]) -> Vec<String> {

@@ -1,0 +1,121 @@
+//! The advice that each fault calls for, before it is tried. All advice on the layout of a file starts here.
+
+use super::{odd_rows, sheet::Sheet};
+use crate::{
+    advice::Advice,
+    tsv::{
+        ReadOptions,
+        fault::Fault,
+        layout::look::Look,
+        split::{Delimiter, Dialect, Quoting},
+        survey::Refusal,
+    },
+};
+
+/// The advice for a fault that no look at the file could change.
+pub fn without_trial(fault: &Fault) -> Option<Vec<Advice>> {
+    match fault {
+        Fault::PointOrThousands { commas_could_group, .. } => {
+            let as_written = Advice::new("if the points are decimal points", "decimal_separator", ".");
+            let german = Advice::new("if the points group thousands", "decimal_separator", ",").and("thousands", ".");
+            let english = commas_could_group.then(|| Advice::new("if the commas do", "thousands", ","));
+            Some([german, as_written].into_iter().chain(english).collect())
+        }
+        Fault::Misfit(_) | Fault::NotInEncoding { .. } | Fault::UnfinishedCell(_) => Some(Vec::new()),
+        Fault::RowTooLong | Fault::PreambleTooLong | Fault::TooManyColumns => Some(Vec::new()),
+        Fault::UnsettledQuotes => Some(both_quotings().into()),
+        _ => None,
+    }
+}
+
+pub fn for_fault(text: &[u8], options: &ReadOptions, refusal: &Refusal) -> Vec<Advice> {
+    let line = refusal.fault.line;
+    let sheet = || refusal.layout.as_ref().map(|layout| Sheet::new(text, layout));
+    let is_data = || Advice::new("if the first line is data", "header", false);
+    match &refusal.fault.fault {
+        Fault::WrongWidth { .. } | Fault::LacksUnnamedColumn { .. } => {
+            let Some(sheet) = sheet() else { return Vec::new() };
+            [other_dialects(text, options, &sheet, line), odd_rows::advice(&sheet, options)].concat()
+        }
+        Fault::NotUtf8 { .. } => {
+            // Where most letters are UTF-8 already, another encoding would spoil those.
+            let good = text.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|c| !c.is_ascii()).count();
+            let bad = text.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
+            (good * 10 < bad)
+                .then(|| Advice::new("if the file is Latin-1 or from Windows", "encoding", "latin1"))
+                .into_iter()
+                .collect()
+        }
+        Fault::NulInHeader { utf16 } => vec![Advice::new("if it is UTF-16", "encoding", *utf16)],
+        Fault::TextAfterQuote(_) | Fault::UnclosedQuote(_) => other_quotings(text, options),
+        Fault::TwoQuoteReadings => both_quotings().into(),
+        Fault::TitleOrTable { table_line, .. } => {
+            vec![
+                Advice::new("if it is a title", "skip", table_line - 1),
+                Advice::new("if the table starts there", "skip", line - 1),
+            ]
+        }
+        Fault::HeaderOrComment(_) => {
+            let as_data = has_rows_alike(text, options, line).then(is_data);
+            let as_header = Advice::new("if this line is the header", "skip", line - 1);
+            as_data.into_iter().chain([odd_rows::comment(options, "#"), as_header]).collect()
+        }
+        Fault::HeaderOrData(_) | Fault::HeaderComesAgain(_) => {
+            vec![is_data(), Advice::new("if the first line is names", "header", true)]
+        }
+        Fault::ExtraCell => {
+            let table_below = sheet().and_then(|sheet| odd_rows::table_below(&sheet));
+            table_below.into_iter().chain(odd_rows::extra_cell()).collect()
+        }
+        Fault::WordsOverNumbers { last_line, lines_after_header, .. } => {
+            let units = Advice::new("if the names are above it", "skip_after_header", *lines_after_header);
+            let names = Advice::new(format!("if the names are on line {last_line}"), "skip", last_line - 1);
+            // Names of groups stand once for several columns.
+            let has_gaps = refusal.layout.as_ref().is_some_and(|layout| layout.header.iter().any(String::is_empty));
+            if has_gaps { vec![names, units] } else { vec![units, names] }
+        }
+        Fault::OtherDelimiter { delimiter, skip } => {
+            let mut table = Advice::new("if they are a table", "delim", delimiter.name());
+            table.options.extend(skip.map(|lines| ("skip", lines.into())));
+            vec![table, Advice::new("if they are one column", "delim", Delimiter::TAB.name())]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn both_quotings() -> [Advice; 2] {
+    [Advice::new("if cells are quoted", "quote", "\""), Advice::new("if they are not", "quote", "")]
+}
+
+fn other_quotings(text: &[u8], options: &ReadOptions) -> Vec<Advice> {
+    let has_escaped_quote =
+        options.quoting != Some(Quoting::Backslash) && memchr::memmem::find(text, b"\\\"").is_some();
+    let backslash = has_escaped_quote.then(|| Advice::new("if a quote in a cell is written \\\"", "escape", "\\"));
+    let literal =
+        (options.quoting != Some(Quoting::Literal)).then(|| Advice::new("if quotes are plain characters", "quote", ""));
+    backslash.into_iter().chain(literal).collect()
+}
+
+/// For a row that may have the wrong width only because its separators are misread.
+fn other_dialects(text: &[u8], options: &ReadOptions, sheet: &Sheet<'_>, line: u64) -> Vec<Advice> {
+    let near = || sheet.rows.iter().filter(|row| (line.saturating_sub(1)..=line).contains(&row.line));
+    let escapes_separator = near().any(|row| row.cells.iter().any(|cell| cell.ends_with('\\')));
+    let dump = (escapes_separator && options.quoting != Some(Quoting::Escaped))
+        .then(|| Advice::new("if this is a database's dump", "backslash_escapes", true));
+    let is_quote_involved = near().any(|row| row.line == line && row.has_quoted_separator);
+    let quotings = if is_quote_involved { other_quotings(text, options) } else { Vec::new() };
+    dump.into_iter().chain(quotings).collect()
+}
+
+/// Whether the first few lines from `line` on could all be rows: no column has both words and values.
+fn has_rows_alike(text: &[u8], options: &ReadOptions, line: u64) -> bool {
+    let delimiter = options.delimiter.unwrap_or(Delimiter::TAB);
+    let dialect = Dialect { delimiter, quoting: Quoting::Literal, cr_ends_lines: true, comments: Vec::new() };
+    let rows = super::sheet::rows_from(text, &dialect, line);
+    let Some(first) = rows.first() else { return false };
+    (0..first.cells.len()).all(|column| {
+        let looks =
+            || rows.iter().filter(|row| row.cells.len() == first.cells.len()).take(20).map(|row| row.look(column));
+        !looks().any(|look| look == Look::Word) || !looks().any(Look::is_value)
+    })
+}

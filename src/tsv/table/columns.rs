@@ -1,0 +1,126 @@
+//! The columns of a table: where each comes from, its type, and the notes on it.
+
+use super::{Column, Origin, Values, join::Join, schema};
+use crate::{
+    advice::Message,
+    error::Result,
+    infer::{Cells, ColumnType, Kinds, Lookup, Rule, Rules, Span, TypeEvidence, unknown_column},
+    tsv::{fault::misfit, layout::columns::make_unique},
+    wording::{Note, listed, merged, shown},
+};
+
+pub struct Described {
+    pub columns: Vec<Column>,
+    pub rules: Rules,
+    pub notes: Vec<Note>,
+}
+
+pub fn describe(join: &mut Join<'_>) -> Result<Described> {
+    let options = join.options.clone();
+    let (mut named, repeated_names) = named_origins(join);
+    if options.schema_of.is_some() {
+        for file in &mut join.files {
+            for (column, message) in schema::differences(&options, &named, file) {
+                file.add_header_fault(Some(column), message)?;
+            }
+        }
+        named = schema::arranged(&options, named);
+    }
+    let names: Vec<String> = named.iter().map(|(name, _)| name.clone()).collect();
+    let mut rules = options.typing.rules(&names);
+    rules.check(&names)?;
+    // Next month's file may have only the new name, so that is the one to look for.
+    let lookup = Lookup::new(if options.rename.is_empty() { &[] } else { &names });
+    if let Some((old, _)) = options.rename.iter().find(|(_, new)| lookup.find(new).is_none()) {
+        return Err(unknown_column("rename", old, &names));
+    }
+
+    let mut columns = Vec::new();
+    let mut surprises = Vec::new();
+    for (column, (name, origin)) in named.into_iter().enumerate() {
+        if origin == Origin::Filename {
+            *rules.of_mut(column) = Rule::default();
+        }
+        let rule = rules.of(column);
+        let evidence = match &origin {
+            Origin::Cells(place) => join.summary.columns.get_mut(*place).map(std::mem::take).unwrap_or_default(),
+            Origin::Folder(_) => {
+                TypeEvidence { kinds: kinds_of_folders(join, &name, &origin, rule)?, first_text: None }
+            }
+            Origin::Filename => TypeEvidence { kinds: Kinds::TEXT, first_text: None },
+            Origin::Nowhere => TypeEvidence::default(),
+        };
+        if let Some(first) = evidence.surprise() {
+            let (path, line) = join.locate(first.place);
+            surprises.push(Note::on_column(
+                column,
+                format!("{path}, line {line}: {} makes column {} text", first.cell, shown(&name)),
+            ));
+        }
+        let column_type: ColumnType = rule.pin.unwrap_or(evidence.kinds.column_type());
+        columns.push(Column { name, column_type, is_pinned: rule.pin.is_some(), kinds: evidence.kinds, origin });
+    }
+    let notes = [merged(repeated_names), merged(surprises), notes_on_lacking_columns(join, &columns)].concat();
+    Ok(Described { columns, rules, notes })
+}
+
+/// The columns of cells, then those that the paths give, and the notes on names that were repeated.
+fn named_origins(join: &Join<'_>) -> (Vec<(String, Origin)>, Vec<Note>) {
+    let mut names = join.names.clone();
+    let mut origins: Vec<Origin> = (0..names.len()).map(Origin::Cells).collect();
+    for (key, _) in join.files.iter().flat_map(|file| &file.folders) {
+        if !names[join.names.len()..].iter().any(|known| known.to_lowercase() == key.to_lowercase()) {
+            names.push(key.clone());
+            origins.push(Origin::Folder(key.clone()));
+        }
+    }
+    if join.options.filename {
+        names.push("filename".into());
+        origins.push(Origin::Filename);
+    }
+    let mut notes: Vec<Note> =
+        join.files.iter().take(1).flat_map(|file| &file.survey.checker.columns.notes).cloned().collect();
+    if names.len() > join.names.len() {
+        let (unique, more_notes) = make_unique(&names);
+        names = unique;
+        notes.extend(more_notes);
+    }
+    (names.into_iter().zip(origins).collect(), notes)
+}
+
+fn kinds_of_folders(join: &Join<'_>, name: &str, origin: &Origin, rule: &Rule) -> Result<Kinds> {
+    let mut kinds = Kinds::NONE;
+    for file in &join.files {
+        let Values::Constant(Some(value)) = file.values(origin) else { continue };
+        let spans = &mut [Span::new(0, value.len())];
+        rule.erase_markers(value.as_bytes(), spans);
+        let cells = Cells { text: value.as_bytes(), spans };
+        if rule.first_misfit(cells).is_some() {
+            let misfit = misfit(&join.options.typing, name, rule, value);
+            return Err(Message { text: format!("{}: {}", file.source.path, misfit.text), ..misfit }.into());
+        }
+        if join.options.typing.infer {
+            kinds = rule.observe(kinds, cells).kinds;
+        }
+    }
+    Ok(kinds)
+}
+
+/// One note for each set of columns that some files lack.
+fn notes_on_lacking_columns(join: &Join<'_>, columns: &[Column]) -> Vec<Note> {
+    let mut groups: Vec<(Vec<&str>, Vec<&str>)> = Vec::new();
+    for file in join.files.iter().filter(|_| join.options.union_by_name) {
+        let lacking: Vec<&str> =
+            columns.iter().filter(|column| !file.has(&column.origin)).map(|column| column.name.as_str()).collect();
+        match groups.iter_mut().find(|(names, _)| *names == lacking) {
+            Some((_, paths)) => paths.push(&file.source.path),
+            None if lacking.is_empty() => {}
+            None => groups.push((lacking, vec![&file.source.path])),
+        }
+    }
+    let note = |(names, paths): (Vec<&str>, Vec<&str>)| {
+        let verb = if paths.len() == 1 { "lacks" } else { "lack" };
+        Note::on_file(format!("{} {verb} {}, filled with NULL", listed(paths), listed(names.into_iter().map(shown))))
+    };
+    groups.into_iter().map(note).collect()
+}
