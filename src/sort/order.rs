@@ -12,6 +12,8 @@ use crate::{error::Result, runtime::Workers};
 
 /// Fewer rows are not worth a thread.
 const MIN_SHARE: usize = 1 << 14;
+/// One key in so many shows where to divide the merge evenly.
+const SAMPLE_STEP: usize = 512;
 
 /// The row numbers in sorted order, or `None` where the rows are in order already.
 pub fn of(keys: Rows, workers: &Workers) -> Result<Option<Vec<u32>>> {
@@ -24,13 +26,17 @@ pub fn of(keys: Rows, workers: &Workers) -> Result<Option<Vec<u32>>> {
 }
 
 /// Some bytes of a key, above a 32-bit row number.
-trait Entry: Copy + Ord + Send + 'static {
+trait Entry: Copy + Ord + Send + Sync + 'static {
     const KEY_BYTES: usize = size_of::<Self>() - 4;
 
     /// No key is a prefix of another, so the zeros that pad a short one decide nothing.
     fn new(keys: &Rows, row: usize, depth: usize) -> Self;
     fn key(&self) -> Self;
-    fn row(&self) -> usize;
+    fn row_number(&self) -> u32;
+
+    fn row(&self) -> usize {
+        self.row_number() as usize
+    }
 }
 
 macro_rules! entry {
@@ -47,8 +53,9 @@ macro_rules! entry {
                 self >> 32
             }
 
-            fn row(&self) -> usize {
-                *self as u32 as usize
+            #[expect(clippy::cast_possible_truncation, reason = "the key above it is to be cut off")]
+            fn row_number(&self) -> u32 {
+                *self as u32
             }
         }
     };
@@ -69,12 +76,24 @@ fn sort<E: Entry>(keys: Rows, depth: usize, workers: &Workers) -> Result<Vec<u32
         entries.sort_by_key(E::key);
         Ok(entries)
     })?;
-    let mut entries = shares.concat();
-    drop(shares);
-    // The standard stable sort finds the sorted shares and merges them.
-    entries.sort();
-    break_ties(&keys, &mut entries, depth + E::KEY_BYTES);
-    Ok(entries.iter().map(|entry| entry.row() as u32).collect())
+    // Each thread then merges one range of keys out of all the shares. Rows that tie fall in the same range.
+    let shares = Arc::new(shares);
+    let mut sample: Vec<E> = shares.iter().flat_map(|share| share.iter().step_by(SAMPLE_STEP).map(E::key)).collect();
+    sample.sort_unstable();
+    let starts: Vec<E> = sample.iter().copied().step_by(sample.len().div_ceil(shares.len())).collect();
+    let ranges: Vec<_> = starts.iter().enumerate().map(|(at, &start)| (start, starts.get(at + 1).copied())).collect();
+    let merged = workers.map(ranges, move |(start, end)| {
+        let mut entries = Vec::new();
+        for share in shares.iter() {
+            let place_of = |key| share.partition_point(|entry| entry.key() < key);
+            entries.extend_from_slice(&share[place_of(start)..end.map_or(share.len(), place_of)]);
+        }
+        // The standard stable sort finds the sorted parts and merges them.
+        entries.sort();
+        break_ties(&keys, &mut entries, depth + E::KEY_BYTES);
+        Ok(entries.iter().map(E::row_number).collect::<Vec<_>>())
+    })?;
+    Ok(merged.concat())
 }
 
 /// How many bytes all these keys start with, given that they share `depth`.

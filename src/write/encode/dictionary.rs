@@ -54,14 +54,17 @@ pub fn choose<T: Value>(
     {
         return None;
     }
-    let (distinct, ids) = build(values);
+    let dense = T::dense_dictionary(values);
+    let is_in_order = dense.is_some();
+    let (distinct, ids) = dense.unwrap_or_else(|| build(values));
     let runs = 1 + ids.iter().zip(&ids[1..]).filter(|(last, next)| last != next).count();
     let share = distinct.len() as f64 / ids.len() as f64;
     // Where each value comes in one short run, the compressor finds the repeats, and ids would only add to that.
     let is_grouped = 2 * runs < 3 * distinct.len() && ids.len() < LONG_RUN * runs && distinct.len() > 256;
     let pays = || {
         let entry_bits = T::direct(&distinct, version).packed_bits.max(direct.packed_bits) as f64;
-        id_bits(&ids, distinct.len(), runs) + share * entry_bits <= FAVOUR * direct.packed_bits.max(1) as f64
+        let bits_left = FAVOUR * direct.packed_bits.max(1) as f64 - share * entry_bits;
+        f64::from(width_of(distinct.len() as u64 - 1)) <= bits_left || id_bits(&ids, distinct.len(), runs) <= bits_left
     };
     let fits = || distinct.iter().map(|value| value.plain_bytes()).sum::<usize>() <= MAX_BYTES;
     if !(is_forced || share <= MAX_DISTINCT_SHARE && !is_grouped && fits() && pays()) {
@@ -69,18 +72,17 @@ pub fn choose<T: Value>(
     }
     let has_short_runs = 4 * runs < 3 * ids.len();
     // In order of appearance, frequent values get small ids. That is worth more, unless the entries weigh much.
-    let is_sorted = T::GAINS_BY_ORDER || distinct.len() > (ids.len() / 32).max(256);
-    let (values, ids) = if is_sorted { sorted(&distinct, ids) } else { (distinct, ids) };
+    let gains_by_order = T::GAINS_BY_ORDER || distinct.len() > (ids.len() / 32).max(256);
+    let (values, ids) = if gains_by_order && !is_in_order { sorted(&distinct, ids) } else { (distinct, ids) };
     Some(Entries { values, ids, has_short_runs })
 }
 
-/// About how many bits an id takes once compressed: its width, or less where a few ids are common or come in runs.
+/// About how many bits an id takes once compressed, where a few ids are common or come in runs.
 fn id_bits(ids: &[u32], distinct: usize, runs: usize) -> f64 {
     let mut counts = vec![0u32; distinct];
     let step = (ids.len() / (4 * distinct).max(1024)).max(1);
     ids.iter().step_by(step).for_each(|&id| counts[id as usize] += 1);
-    let width = f64::from(width_of(distinct as u64 - 1));
-    width.min(1.15 * bits_a_symbol(&counts) + 0.2).min(64.0 * (runs - 1) as f64 / ids.len() as f64)
+    (1.15 * bits_a_symbol(&counts) + 0.2).min(64.0 * (runs - 1) as f64 / ids.len() as f64)
 }
 
 /// Whether a sample shows that most values are distinct, which saves building a dictionary to find that out.

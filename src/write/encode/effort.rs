@@ -16,13 +16,15 @@ const SAMPLE_BYTES: usize = 16 << 10;
 const TEXT_EFFORTS: [(Effort, usize); 3] = [(Effort::Quick, 1005), (Effort::Medium, 1050), (Effort::Lazy, 1025)];
 
 /// What a page mostly holds.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     /// Integers, booleans or the ids of a dictionary.
     Integers,
     /// 32-bit integers that mostly differ from their neighbour in the lowest byte alone, such as row numbers.
     CloseIntegers,
     Doubles,
+    /// A dictionary of doubles that is a small part of its chunk.
+    FewDoubles,
     Text,
 }
 
@@ -35,6 +37,10 @@ pub enum Effort {
     Medium,
     /// Weighs several matches at each place. Three fifths of level 9's time.
     Lazy,
+    /// Level 9's search, also on a sample, where zstd would take a stronger one.
+    Thorough,
+    /// Takes the first match that it finds, however short. A third of level 5's time.
+    Hasty,
     /// Finds near matches of three bytes, which no level under 16 looks for. About level 9's time.
     ShortMatches,
 }
@@ -50,6 +56,8 @@ impl Effort {
             Self::Quick => search(Strategy::ZSTD_fast, 13, 7),
             Self::Medium => [search(Strategy::ZSTD_dfast, 16, 6), vec![ChainLog(16)]].concat(),
             Self::Lazy => [search(Strategy::ZSTD_lazy, 18, 6), vec![SearchLog(3)]].concat(),
+            Self::Thorough => [search(Strategy::ZSTD_lazy2, 20, 5), vec![SearchLog(4)]].concat(),
+            Self::Hasty => search(Strategy::ZSTD_fast, 17, 4),
             Self::ShortMatches => [search(Strategy::ZSTD_btopt, 10, 3), vec![WindowLog(12), TargetLength(2)]].concat(),
         }
     }
@@ -62,18 +70,19 @@ pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> R
         if page.len() < 4 * SAMPLE_BYTES {
             return Ok(Effort::Lazy);
         }
-        let thorough = zstd(sample, Effort::Level(9))?.len();
+        let thorough = zstd(sample, Effort::Thorough)?.len();
         for (effort, allowed) in TEXT_EFFORTS {
             if 1000 * zstd(sample, effort)?.len() <= allowed * thorough {
                 return Ok(effort);
             }
         }
-        Result::<Effort>::Ok(Effort::Level(9))
+        Result::<Effort>::Ok(Effort::Thorough)
     };
     match content {
         Content::Text => zstd(page, effort_by_trial()?),
         // Decimals share runs of bits with values far away, which a sample cannot show and a small table forgets.
         Content::Doubles => zstd(page, Effort::Level(5)),
+        Content::FewDoubles => zstd(page, Effort::Hasty),
         Content::CloseIntegers => zstd(page, Effort::ShortMatches),
         Content::Integers => {
             let quick = zstd(page, Effort::Quick)?;

@@ -18,7 +18,7 @@ mod value;
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, cast::AsArray};
-use arrow_buffer::{ArrowNativeType, NullBufferBuilder, ScalarBuffer};
+use arrow_buffer::{ArrowNativeType, NullBufferBuilder};
 use arrow_schema::{DataType, Field, Schema};
 use bytes::Bytes;
 use parquet::{arrow::ArrowSchemaConverter, column::writer::ColumnCloseResult};
@@ -87,13 +87,15 @@ pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, encoder: &Encode
         DataType::Int32 | DataType::Date32 => flat.encode(numbers::<i32>(parts)),
         DataType::Int64 | DataType::Timestamp(..) => flat.encode(numbers::<i64>(parts)),
         DataType::Float64 => flat.encode(numbers::<f64>(parts)),
-        DataType::Boolean => flat.encode(present(&parts, |part| {
+        DataType::Boolean => flat.encode(present(&parts, |part, values| {
             let booleans = part.as_boolean().values();
-            move |row| booleans.value(row)
+            extend_with_present(values, part, || booleans.iter(), |row| booleans.value(row));
         })),
-        DataType::Utf8 => flat.encode(present(&parts, |part| {
-            let text = part.as_string::<i32>();
-            move |row| text.value(row).as_bytes()
+        DataType::Utf8 => flat.encode(present(&parts, |part, values| {
+            let ends = part.as_string::<i32>().value_offsets();
+            let bytes = part.as_string::<i32>().value_data();
+            let cell = |ends: &[i32]| &bytes[ends[0].as_usize()..ends[1].as_usize()];
+            extend_with_present(values, part, || ends.windows(2).map(cell), |row| cell(&ends[row..]));
         })),
         _ => return stock::encode(schema, parquet_schema, &parts, style, encoder.compressor.codec()),
     };
@@ -101,22 +103,28 @@ pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, encoder: &Encode
 }
 
 fn numbers<T: ArrowNativeType>(parts: Vec<ArrayRef>) -> Vec<T> {
-    present(&parts, |part| {
+    present(&parts, |part, values| {
         let data = part.to_data();
-        let numbers = ScalarBuffer::<T>::new(data.buffers()[0].clone(), data.offset(), data.len());
-        move |row| numbers[row]
+        let numbers = &data.buffer::<T>(0)[..data.len()];
+        extend_with_present(values, part, || numbers.iter().copied(), |row| numbers[row]);
     })
 }
 
 /// The values that are not NULL.
-fn present<'a, T, F: Fn(usize) -> T>(parts: &'a [ArrayRef], reader_of: impl Fn(&'a ArrayRef) -> F) -> Vec<T> {
+fn present<'a, T>(parts: &'a [ArrayRef], add_part: impl Fn(&'a ArrayRef, &mut Vec<T>)) -> Vec<T> {
     let mut values = Vec::with_capacity(parts.iter().map(|part| part.len() - part.null_count()).sum());
-    for part in parts {
-        let value_at = reader_of(part);
-        match part.nulls() {
-            Some(nulls) => values.extend(nulls.valid_indices().map(value_at)),
-            None => values.extend((0..part.len()).map(value_at)),
-        }
-    }
+    parts.iter().for_each(|part| add_part(part, &mut values));
     values
+}
+
+fn extend_with_present<T, I: Iterator<Item = T>>(
+    values: &mut Vec<T>,
+    part: &ArrayRef,
+    all: impl Fn() -> I,
+    at: impl Fn(usize) -> T,
+) {
+    match part.nulls().filter(|nulls| nulls.null_count() > 0) {
+        Some(nulls) => values.extend(nulls.valid_indices().map(at)),
+        None => values.extend(all()),
+    }
 }

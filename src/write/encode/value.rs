@@ -7,6 +7,7 @@ use parquet::{basic::Encoding, bloom_filter::Sbbf};
 
 use super::{
     bits::{DELTA_MINIBLOCK, put_deltas, width_of},
+    bounds::Bounded,
     effort::Content,
 };
 use crate::write::ParquetVersion;
@@ -46,6 +47,11 @@ pub trait Value: Copy {
         true
     }
 
+    /// What [`super::dictionary`] builds with a hash table, where there is a quicker way. It is in order.
+    fn dense_dictionary(_values: &[Self]) -> Option<(Vec<Self>, Vec<u32>)> {
+        None
+    }
+
     fn direct(values: &[Self], version: ParquetVersion) -> Direct;
 
     /// Writes `values` as PLAIN, or in an encoding that [`Self::direct`] gives.
@@ -80,6 +86,22 @@ macro_rules! integer_value {
 
             fn key(self) -> u64 {
                 (self as u64).wrapping_mul(SCRAMBLE)
+            }
+
+            /// Integers of a small range are their own places in a table.
+            fn dense_dictionary(values: &[Self]) -> Option<(Vec<Self>, Vec<u32>)> {
+                let (least, greatest) = Self::bounds(values)?;
+                let range = usize::try_from(greatest.abs_diff(least)).ok().filter(|&range| range < values.len())?;
+                let place = |value: Self| value.abs_diff(least).try_into().unwrap_or(range);
+                let mut ids = vec![0; range + 1];
+                values.iter().for_each(|&value| ids[place(value)] = 1);
+                let mut distinct = Vec::new();
+                let used = (least..=greatest).zip(&mut ids).filter(|(_, is_used)| **is_used == 1);
+                for ((value, id), next_id) in used.zip(0..) {
+                    *id = next_id;
+                    distinct.push(value);
+                }
+                Some((distinct, values.iter().map(|&value| ids[place(value)]).collect()))
             }
 
             fn direct(values: &[Self], version: ParquetVersion) -> Direct {
@@ -198,11 +220,21 @@ impl<'a> Value for &'a [u8] {
     }
 
     fn key(self) -> u64 {
-        foldhash::fast::FixedState::default().hash_one(self)
+        // Short text fits in its key, with its length in the top byte.
+        let byte = |at: usize| u64::from(self[at]) << (8 * at);
+        let bytes = match (self.len(), self.first_chunk(), self.last_chunk()) {
+            (8.., ..) => return foldhash::fast::FixedState::default().hash_one(self),
+            (len, Some(&first), Some(&last)) => {
+                u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4))
+            }
+            (0, ..) => 0,
+            (len, ..) => byte(0) | byte(len / 2) | byte(len - 1),
+        };
+        (bytes | (self.len() as u64) << 56).wrapping_mul(SCRAMBLE)
     }
 
     fn is_same(self, other: Self) -> bool {
-        self == other
+        self.len().max(other.len()) < 8 || self == other
     }
 
     fn direct(values: &[Self], version: ParquetVersion) -> Direct {
