@@ -40,6 +40,6 @@ pub fn batch_bytes(batch: &RecordBatch) -> usize {
 pub fn empty_nulls<T>(rows: &mut [T], nulls: Option<&NullBuffer>, length: impl Fn(&mut T) -> &mut u32) {
     let Some(nulls) = nulls else { return };
     for (rows, word) in rows.chunks_mut(64).zip(nulls.inner().bit_chunks().iter_padded()) {
-        rows.iter_mut().enumerate().for_each(|(bit, row)| *length(row) *= (word >> bit) as u32 & 1);
+        rows.iter_mut().enumerate().for_each(|(bit, row)| *length(row) *= u32::from(word >> bit & 1 == 1));
     }
 }

@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, SeekFrom},
-    ops::Range,
     sync::Mutex,
 };
 
@@ -26,7 +25,7 @@ pub struct Spool {
 #[derive(Clone)]
 pub enum Kept<T> {
     InMemory(T),
-    OnDisk(Range<u64>),
+    OnDisk { start: u64, len: usize },
 }
 
 pub trait Spillable: Sized {
@@ -50,18 +49,18 @@ impl Spool {
         self.with_file("spill to", |file| {
             let start = file.seek(SeekFrom::End(0))?;
             file.write_all(&bytes)?;
-            Ok(Kept::OnDisk(start..start + bytes.len() as u64))
+            Ok(Kept::OnDisk { start, len: bytes.len() })
         })
     }
 
     pub fn get<T: Spillable>(&self, kept: Kept<T>) -> Result<T> {
-        let range = match kept {
+        let (start, len) = match kept {
             Kept::InMemory(item) => return Ok(item),
-            Kept::OnDisk(range) => range,
+            Kept::OnDisk { start, len } => (start, len),
         };
-        let mut bytes = vec![0; (range.end - range.start) as usize];
+        let mut bytes = vec![0; len];
         self.with_file("read back from", |file| {
-            file.seek(SeekFrom::Start(range.start))?;
+            file.seek(SeekFrom::Start(start))?;
             file.read_exact(&mut bytes)
         })?;
         T::decode(bytes.into())
@@ -125,7 +124,7 @@ mod tests {
         let small = spool.put(Bytes::from("abc")).unwrap();
         let large = spool.put(batch.clone()).unwrap();
 
-        assert!(matches!((&small, &large), (Kept::InMemory(_), Kept::OnDisk(_))));
+        assert!(matches!((&small, &large), (Kept::InMemory(_), Kept::OnDisk { .. })));
         assert_eq!(spool.get(large).unwrap(), batch);
         assert_eq!(spool.get(small).unwrap(), "abc");
         assert_eq!(parent.path().read_dir().unwrap().count(), usize::from(cfg!(windows)));

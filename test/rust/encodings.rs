@@ -24,8 +24,11 @@ const DOUBLES: [f64; 6] = [0.0, -0.0, 5e-324, f64::MAX, f64::NEG_INFINITY, f64::
 
 /// Integers in the patterns that decide an encoding, with NULLs in the patterns that decide the levels'.
 fn pattern(rng: &mut Rng, rows: usize) -> Vec<Option<i64>> {
-    let (kind, nulls, bits) = (rng.u8(..6), rng.u8(..7), rng.u8(1..=64));
-    let (mut last, mut is_in_gap) = (pick(rng, &[0, -500, i64::MAX - 99, i64::from(i32::MAX) - 99]), false);
+    let kind = rng.u8(..6);
+    let nulls = rng.u8(..7);
+    let bits = rng.u8(1..=64);
+    let mut last = pick(rng, &[0, -500, i64::MAX - 99, i64::from(i32::MAX) - 99]);
+    let mut is_in_gap = false;
     let next = |row| {
         let any = rng.i64(..) >> (64 - bits);
         last = match kind {
@@ -45,13 +48,16 @@ fn pattern(rng: &mut Rng, rows: usize) -> Vec<Option<i64>> {
 }
 
 fn array(rng: &mut Rng, kind: u64, rows: usize) -> ArrayRef {
-    let (values, odd) = (pattern(rng, rows).into_iter(), pick(rng, &DOUBLES));
+    let values = pattern(rng, rows).into_iter();
+    let odd = pick(rng, &DOUBLES);
     let prefix = pick(rng, &["", "chr1:", "é", "\u{10FFFF}"]).repeat(pick(rng, &[1, 1, 20]));
     // Neighbours that share part of a character, and some empty text.
-    let text =
-        |n: i64| format!("{prefix}{}{n}", ['é', 'è', 'a'][n.rem_euclid(3) as usize]).repeat((n % 11 != 0).into());
+    let text = |n: i64| {
+        format!("{prefix}{}{n}", ['é', 'è', 'a'][usize::try_from(n.rem_euclid(3)).unwrap()])
+            .repeat((n % 11 != 0).into())
+    };
     match kind % 5 {
-        0 => Arc::new(values.map(|n| n.map(|n| n as i32)).collect::<Int32Array>()),
+        0 => Arc::new(values.map(|n| n.map(|n| i32::try_from(n << 32 >> 32).unwrap())).collect::<Int32Array>()),
         1 => Arc::new(values.collect::<Int64Array>()),
         2 => Arc::new(
             values.map(|n| n.map(|n| if n % 97 == 0 { odd } else { n as f64 / 8.0 })).collect::<Float64Array>(),
@@ -64,7 +70,9 @@ fn array(rng: &mut Rng, kind: u64, rows: usize) -> ArrayRef {
 /// Returns the type and encodings of the column.
 fn check(seed: u64, rows: usize) -> Vec<String> {
     let mut rng = Rng::with_seed(seed);
-    let (array, host, ours) = (array(&mut rng, seed, rows), MemoryHost::default(), Some(vec!["c0".to_owned()]));
+    let array = array(&mut rng, seed, rows);
+    let host = MemoryHost::default();
+    let ours = Some(vec!["c0".to_owned()]);
     let write = WriteOptions {
         codec: pick(&mut rng, &[Codec::Uncompressed, Codec::Snappy, Codec::Gzip(1), Codec::Zstd(1), Codec::ZstdByData]),
         version: pick(&mut rng, &[ParquetVersion::V1, ParquetVersion::V2]),
@@ -88,8 +96,8 @@ fn check(seed: u64, rows: usize) -> Vec<String> {
     let may_hold = |value: &Value| match value {
         Value::Null => true,
         Value::Boolean(value) => filter.check(value),
-        Value::Integer(value) if seed.is_multiple_of(5) => filter.check(&(*value as i32)),
-        Value::Integer(value) => filter.check(&(*value as i64)),
+        Value::Integer(value) if seed.is_multiple_of(5) => filter.check(&i32::try_from(*value).unwrap()),
+        Value::Integer(value) => filter.check(&i64::try_from(*value).unwrap()),
         Value::Double(bits) => filter.check(&f64::from_bits(*bits)),
         Value::Text(text) => filter.check(&text.as_str()),
     };
@@ -103,7 +111,7 @@ fn check(seed: u64, rows: usize) -> Vec<String> {
 fn check_statistics(file: &ParquetRecordBatchReaderBuilder<Bytes>, values: &[Value], seed: u64) {
     let check = |values: &[Value], least: &Value, greatest: &Value, nulls: u64| {
         let present: Vec<&Value> = values.iter().filter(|value| **value != Value::Null).collect();
-        assert_eq!(nulls as usize, values.len() - present.len(), "seed {seed}");
+        assert_eq!(nulls, (values.len() - present.len()) as u64, "seed {seed}");
         if present.is_empty() || present.contains(&&Value::Double(f64::NAN.to_bits())) {
             assert_eq!([least, greatest], [&Value::Null; 2], "seed {seed}");
         } else {
@@ -115,19 +123,21 @@ fn check_statistics(file: &ParquetRecordBatchReaderBuilder<Bytes>, values: &[Val
         }
     };
     let statistics = StatisticsConverter::try_new("c0", file.schema(), file.parquet_schema()).unwrap();
-    let (metadata, groups) = (file.metadata(), file.metadata().row_groups());
+    let metadata = file.metadata();
+    let groups = metadata.row_groups();
     let [least, greatest] = [statistics.row_group_mins(groups), statistics.row_group_maxes(groups)]
         .map(|bounds| values_of(&bounds.unwrap()));
     check(values, &least[0], &greatest[0], statistics.row_group_null_counts(groups).unwrap().value(0));
 
     if groups[0].column(0).column_index_offset().is_some() {
-        let (index, offsets) = (metadata.column_index().unwrap(), metadata.offset_index().unwrap());
+        let index = metadata.column_index().unwrap();
+        let offsets = metadata.offset_index().unwrap();
         let [least, greatest] =
             [statistics.data_page_mins(index, offsets, &[0]), statistics.data_page_maxes(index, offsets, &[0])]
                 .map(|bounds| values_of(&bounds.unwrap()));
         let nulls = statistics.data_page_null_counts(index, offsets, &[0]).unwrap();
         let mut starts: Vec<usize> =
-            offsets[0][0].page_locations().iter().map(|page| page.first_row_index as usize).collect();
+            offsets[0][0].page_locations().iter().map(|page| page.first_row_index.try_into().unwrap()).collect();
         starts.push(values.len());
         for (page, rows) in starts.windows(2).enumerate() {
             check(&values[rows[0]..rows[1]], &least[page], &greatest[page], nulls.value(page));
@@ -151,7 +161,7 @@ fn every_encoding_gives_back_its_values() {
     // Lengths around those of the runs, miniblocks and blocks.
     let lengths = [1, 2, 7, 8, 9, 32, 33, 34, 127, 128, 129, 130, 257, 505, 1026, 2050, 3000];
     let seen: BTreeSet<String> =
-        (0..850).flat_map(|seed| check(seed, lengths[seed as usize % lengths.len()])).collect();
+        (0..850).zip(lengths.iter().cycle()).flat_map(|(seed, &rows)| check(seed, rows)).collect();
     let ours = [
         "BOOLEAN PLAIN",
         "INT32 DELTA_BINARY_PACKED",

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int32Array, Int64Array, RecordBatch, StringArray};
 use fastrand::Rng;
-use tsv_strict::{
-    runtime::{Workers, batch_bytes},
-    sort::Sorter,
-};
+use tsv_strict::{runtime::batch_bytes, sort::Sorter};
 
 use crate::{
     harness::{Call, MemoryHost, columns_of},
@@ -25,7 +22,7 @@ fn table(rng: &mut Rng, rows: usize) -> RecordBatch {
     }
     let text = |rng: &mut Rng| (0..3).map(|_| pick(rng, &PIECES)).collect::<String>();
     let columns: [ArrayRef; 5] = [
-        Arc::new(Int32Array::from_iter_values(0..rows as i32)),
+        Arc::new(Int32Array::from_iter_values(0..rows.try_into().unwrap())),
         Arc::new(BooleanArray::from(column(rng, rows, Rng::bool))),
         Arc::new(Int64Array::from(column(rng, rows, |rng| rng.i64(..) >> rng.u8(..64)))),
         Arc::new(Float64Array::from(column(rng, rows, |rng| pick(rng, &DOUBLES)))),
@@ -35,13 +32,14 @@ fn table(rng: &mut Rng, rows: usize) -> RecordBatch {
 }
 
 /// Says whether the sort spilled.
-fn check(seed: u64, rows: usize, memory: usize, most_batch_rows: usize) -> bool {
-    let mut rng = Rng::with_seed(seed);
-    let (table, host) = (table(&mut rng, rows), MemoryHost::default());
+fn check(seed: usize, rows: usize, memory: usize, most_batch_rows: usize) -> bool {
+    let mut rng = Rng::with_seed(seed as u64);
+    let table = table(&mut rng, rows);
+    let host = MemoryHost::default();
     let key = pick(&mut rng, &[&[0][..], &[1], &[2], &[3], &[4], &[1, 3], &[4, 2], &[3, 1, 4]]);
     let resources = host.resources(rng.usize(1..=4), memory, 1);
 
-    let mut sorter = Sorter::new(key, &resources, Arc::new(Workers::new(resources.threads)));
+    let mut sorter = Sorter::new(key, &resources, resources.workers());
     let mut first = 0;
     while first < rows {
         let len = rng.usize(..=most_batch_rows).min(rows - first);
@@ -59,7 +57,7 @@ fn check(seed: u64, rows: usize, memory: usize, most_batch_rows: usize) -> bool 
 #[test]
 fn a_sort_in_memory_is_stable() {
     for seed in 0..100 {
-        assert!(!check(seed, 5 * seed as usize, 1 << 30, 100));
+        assert!(!check(seed, 5 * seed, 1 << 30, 100));
     }
 }
 
@@ -81,7 +79,7 @@ fn a_merge_of_a_few_runs_is_stable() {
 #[test]
 fn a_merge_in_several_passes_is_stable() {
     for seed in 0..12 {
-        assert!(check(seed, if seed == 0 { 1200 } else { 150 }, 0, 1 + seed as usize % 3));
+        assert!(check(seed, if seed == 0 { 1200 } else { 150 }, 0, 1 + seed % 3));
     }
 }
 
@@ -96,8 +94,10 @@ fn rows_so_large_that_few_fit_are_merged_within_the_budget() {
 }
 
 fn check_merge_of_large_rows(bytes: usize) {
-    let (host, memory) = (MemoryHost::default(), 1_000_000);
-    let mut sorter = Sorter::new(&[0], &host.resources(1, memory, 1), Arc::new(Workers::new(1)));
+    let host = MemoryHost::default();
+    let memory = 1_000_000;
+    let resources = host.resources(1, memory, 1);
+    let mut sorter = Sorter::new(&[0], &resources, resources.workers());
     let cell = |row| if row % 100 == 0 { "x".repeat(bytes) } else { "a".into() };
     for batch in 0..200 {
         let text: ArrayRef = Arc::new(StringArray::from_iter_values((0..100).map(cell)));

@@ -8,7 +8,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use tsv_strict::{
     convert::{Conversion, ConvertOptions},
     error::Result,
-    runtime::{Resources, Workers},
+    runtime::Resources,
     write::{InputKind, Plan, Target, Typer, WriteOptions, Writer},
 };
 
@@ -43,8 +43,9 @@ impl Copy {
             names.iter().zip(arrays).map(|(name, array)| (name, array, true)),
         )?;
         let plan = Plan::new(names, input_kinds, read_options(&self.options).typing, self.write.clone())?;
-        let (typer, workers) = (Arc::new(Typer::new(Arc::new(plan))), Arc::new(Workers::new(resources.threads)));
-        let mut writer = Writer::create(host, Target::create(host, target, resources)?, typer, resources, workers)?;
+        let typer = Arc::new(Typer::new(Arc::new(plan)));
+        let mut writer =
+            Writer::create(host, Target::create(host, target, resources)?, typer, resources, resources.workers())?;
         for first in (0..table.num_rows()).step_by(self.batch_rows) {
             writer.push(host, table.slice(first, self.batch_rows.min(table.num_rows() - first)))?;
         }

@@ -48,7 +48,7 @@ impl Bounded for i64 {
 impl Bounded for f64 {
     /// SQL puts NaN above every number, so bounds that left it out would have readers skip it.
     fn bounds(values: &[Self]) -> Option<(Self, Self)> {
-        // Ranks are integers, which the compiler can compare many at a time. Ranking a rank undoes it.
+        // Ranks are integers, which the compiler can compare many at a time. The mapping is its own inverse.
         let ranks = values.iter().map(|value| value.rank());
         let (least, greatest) = ranks.fold((i64::MAX, i64::MIN), |(low, high), rank| (low.min(rank), high.max(rank)));
         let from_bits = |bits: i64| Self::from_bits(bits.cast_unsigned());
@@ -66,7 +66,8 @@ impl Bounded for &[u8] {
     fn statistics(bounds: Option<(Self, Self)>, nulls: u64) -> Statistics {
         let is_whole = |text: &[u8]| text.len() <= MAX_TEXT_BYTES;
         let (least, greatest) = bounds.unzip();
-        let (lower, upper) = (least.map(|text| start_of(text).into()), greatest.map(|text| above(text).into()));
+        let lower = least.map(|text| start_of(text).into());
+        let upper = greatest.map(|text| above(text).into());
         ValueStatistics::<parquet::data_type::ByteArray>::new(lower, upper, None, Some(nulls), false)
             .with_min_is_exact(least.is_some_and(is_whole))
             .with_max_is_exact(greatest.is_some_and(is_whole))
@@ -93,7 +94,8 @@ mod tests {
     #[test]
     fn cut_text_still_bounds_the_whole() {
         for text in ["é".repeat(40), format!("a{}", "\u{10FFFF}".repeat(20)), "\u{10FFFF}".repeat(20), "ab".into()] {
-            let (lower, upper) = (start_of(text.as_bytes()), String::from_utf8(above(text.as_bytes())).unwrap());
+            let lower = start_of(text.as_bytes());
+            let upper = String::from_utf8(above(text.as_bytes())).unwrap();
             assert!(lower <= text.as_str() && text <= upper && lower.len() <= MAX_TEXT_BYTES, "{text}");
         }
     }

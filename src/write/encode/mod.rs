@@ -1,8 +1,8 @@
 //! One column of one row group, encoded and compressed.
 //!
 //! Flat columns of the common types take our own encoders, which see the whole chunk at once. So they can choose the
-//! encoding from the data, build a dictionary just once, and share compression contexts, none of which the `parquet`
-//! crate's streaming writer can do. That crate writes all the metadata, and every other type.
+//! encoding and zstd's effort from the data, and build a dictionary just once, which the `parquet`
+//! crate's streaming writer cannot. That crate writes all the metadata, and every other type.
 
 mod bits;
 mod bounds;

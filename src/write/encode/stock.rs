@@ -50,7 +50,8 @@ pub fn encode(
     }
 
     // The crate gives up a chunk's bytes only to a row group, so they go through one in memory.
-    let (mut out, mut summaries) = (TrackedWrite::new(Vec::new()), Vec::new());
+    let mut out = TrackedWrite::new(Vec::new());
+    let mut summaries = Vec::new();
     let on_close: OnCloseRowGroup<'_, Vec<u8>> = Box::new(|_, group, filters, column_indexes, offset_indexes| {
         let leaves = group.columns().iter().zip(filters).zip(column_indexes).zip(offset_indexes);
         summaries.extend(leaves.map(|(((metadata, bloom_filter), column_index), offset_index)| ColumnCloseResult {
