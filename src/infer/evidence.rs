@@ -30,6 +30,8 @@ pub struct FirstTextCell {
 impl TypeEvidence {
     /// Adds `cells` to the kinds seen before, and stops at the first that makes the column text.
     pub(super) fn observe(before: Kinds, cells: Cells<'_>, rule: &Rule) -> Self {
+        #[cfg(test)]
+        super::OBSERVED_CELLS.with(|count| count.update(|count| count + cells.spans.len()));
         if before == Kinds::TEXT {
             return Self { kinds: before, first_text: None };
         }

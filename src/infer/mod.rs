@@ -26,6 +26,8 @@ pub use cells::{Cells, Span};
 pub use column_type::ColumnType;
 pub use evidence::{FirstTextCell, TypeEvidence};
 pub use fast::block_masks::{BlockMasks, ByteClasses};
+#[cfg(test)]
+pub use fast::tests::OBSERVED_CELLS;
 pub use kind::{Kinds, is_marker, loss_as_number, trim_spaces};
 pub use lookup::{Lookup, unknown_column};
 pub use number_format::NumberFormat;

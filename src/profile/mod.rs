@@ -12,7 +12,7 @@ pub use self::census::Offender;
 use crate::{
     advice::Message,
     error::Result,
-    infer::{Change, ColumnType, Kinds, Rule, Rules, Suggestion},
+    infer::{Change, ColumnType, Kinds, Rule, Suggestion},
     runtime::{Host, Resources},
     tsv::{Projection, Scan, Table},
     value::Value,
@@ -63,8 +63,7 @@ pub fn profile(
     progress: &dyn Fn(f64),
 ) -> Result<TableProfile> {
     let typing = &table.options.typing;
-    let rules = typing.rules(&table.names());
-    let censuses = take_census(host, table, &rules, resources, progress)?;
+    let censuses = take_census(host, table, resources, progress)?;
     let mut rows = 0;
     let mut file_ends = Vec::new();
     for (path, _, file_rows) in table.inputs() {
@@ -80,7 +79,7 @@ pub fn profile(
             offender.file = file_ends[file_ends.partition_point(|(end, _)| *end <= offender.row)].1.to_owned();
         }
         let name = &table.columns[column].name;
-        let rule = rules.of(column);
+        let rule = table.rule(column);
         let suggestions = suggestions(table, column, rule, census);
         let advice = suggestions.iter().map(|suggestion| typing.advice(name, rule, suggestion));
         profile.reason = reason::of(table, column, rule, &profile, census).advising(advice);
@@ -105,7 +104,6 @@ fn suggestions(table: &Table, column: usize, rule: &Rule, census: &Census) -> Ve
 fn take_census(
     host: &dyn Host,
     table: &Arc<Table>,
-    rules: &Rules,
     resources: &Resources,
     progress: &dyn Fn(f64),
 ) -> Result<Vec<Census>> {
@@ -116,7 +114,7 @@ fn take_census(
     let task_count = workers.window().min(table.columns.len());
     let mut shares: Vec<Vec<(usize, Census)>> = (0..task_count).map(|_| Vec::new()).collect();
     for column in 0..table.columns.len() {
-        shares[column % task_count].push((column, Census::new(rules.of(column).clone())));
+        shares[column % task_count].push((column, Census::new(table.rule(column).clone())));
     }
     let total_rows = table.rows();
     let mut first_row = 0;

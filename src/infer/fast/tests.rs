@@ -6,6 +6,8 @@ use crate::infer::{Cells, ColumnType, Kinds, Rule, Span};
 
 thread_local! {
     static SLOW_CELLS: Cell<usize> = const { Cell::new(0) };
+    /// Those that reached the typing of single cells at all, by a fast path or not.
+    pub static OBSERVED_CELLS: Cell<usize> = const { Cell::new(0) };
 }
 
 pub fn count_slow_cell() {

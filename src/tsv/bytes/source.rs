@@ -9,13 +9,12 @@ use std::{
 use bytes::{Buf, Bytes};
 use twox_hash::XxHash3_64;
 
-use crate::tsv::fault::changed;
+use super::stream::Reader;
 use crate::{
     error::{Error, Result},
     runtime::{Host, Kept, MIB, Resources, Spool, lock},
+    tsv::fault::changed,
 };
-
-pub use super::stream::Reader;
 
 pub struct Source {
     pub path: String,
@@ -40,7 +39,8 @@ impl Source {
             return Ok((Self { path, size: input.size, piped: None }, input.bytes));
         }
         let spool = Arc::new(Spool::new(resources, &resources.budget.kept_text));
-        let (mut pieces, mut size) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut size = 0;
         loop {
             host.check_interrupt()?;
             let mut piece = Vec::with_capacity(MIB);
@@ -65,8 +65,11 @@ impl Source {
 
     pub fn open(&self, host: &dyn Host, offset: u64) -> Result<Reader> {
         if let Some((spool, pieces)) = &self.piped {
-            let (spool, pieces) = (spool.clone(), pieces.clone().into_iter());
-            return Ok(Box::new(Replay { spool, pieces, current: Bytes::new() }));
+            return Ok(Box::new(Replay {
+                spool: spool.clone(),
+                pieces: pieces.clone().into_iter(),
+                current: Bytes::new(),
+            }));
         }
         let input = host.open(&self.path, offset).map_err(Error::io("open", &self.path))?;
         if input.size == self.size { Ok(input.bytes) } else { Err(changed(&self.path)) }

@@ -13,7 +13,6 @@ use crate::{
             stream::Reader,
             stream::failed_to_read,
         },
-        fault::changed,
         table::File,
     },
 };
@@ -30,7 +29,7 @@ impl Fetched {
         match (self, &file.kept) {
             (Self::Kept, Some(kept)) => kept.get(block),
             (Self::Unchecked(text), _) if file.survey.blocks[block].is(&text) => Ok(text),
-            _ => Err(changed(&file.source.path)),
+            _ => Err(file.changed()),
         }
     }
 }
@@ -71,6 +70,6 @@ impl BlockReader {
     pub fn close(&mut self, file: &File) -> Result<()> {
         let Some((mut reader, _)) = self.open.take() else { return Ok(()) };
         let has_grown = reader.read(&mut [0]).map_err(failed_to_read(&file.source.path))? > 0;
-        if has_grown { Err(changed(&file.source.path)) } else { Ok(()) }
+        if has_grown { Err(file.changed()) } else { Ok(()) }
     }
 }

@@ -83,3 +83,20 @@ impl Kernel for CellsInDoubt<'_> {
         words
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{infer::OBSERVED_CELLS, runtime::Resources, tsv::survey::survey_in_memory};
+
+    #[test]
+    fn only_the_first_blocks_of_a_matrix_are_typed_cell_by_cell() {
+        let text = format!("a\tb\tc\td\n{}", "12\t-3\t0.5\t7\n".repeat(10_000));
+        let mut resources = Resources::new(1, 0, String::new());
+        resources.block_bytes = 1200;
+
+        let verdict = survey_in_memory("in", text.into(), &Default::default(), &Default::default(), Some(&resources));
+
+        assert!(verdict.is_ok_and(|verdict| verdict.is_ok_and(|(survey, _)| survey.summary.rows == 10_000)));
+        assert!((1..4000).contains(&OBSERVED_CELLS.get()), "{} of 40,000", OBSERVED_CELLS.get());
+    }
+}

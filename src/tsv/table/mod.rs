@@ -4,6 +4,7 @@ mod checks;
 mod columns;
 mod files;
 mod join;
+mod remembered;
 mod schema;
 
 use std::{
@@ -25,7 +26,7 @@ use super::{
 };
 use crate::{
     advice::Message,
-    error::Result,
+    error::{Error, Result},
     infer::{ColumnType, Kinds, Rule, Rules},
     runtime::{Host, Resources, is_url},
     wording::Note,
@@ -190,6 +191,12 @@ impl Survey {
 }
 
 impl File {
+    /// The error for a file whose text is not the one that was surveyed.
+    pub fn changed(&self) -> Error {
+        remembered::forget(&self.source.path);
+        changed(&self.source.path)
+    }
+
     /// Whether a scan can start at any block.
     pub fn can_seek(&self) -> bool {
         self.kept.is_some() || self.survey.fingerprint.is_none() && self.source.can_seek()
