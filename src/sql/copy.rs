@@ -28,6 +28,8 @@ use crate::{
 pub struct ParquetCopy {
     /// As the statement has it, which is not always the path of the file that DuckDB asks for.
     target: String,
+    /// DuckDB syncs no folder after a rename of its own, and calls us no more until it frees the statement.
+    _sync: Option<SyncFolderOnDrop>,
     statement: Arc<Statement>,
     request: CopyRequest,
     pins: Vec<ReaderPins>,
@@ -39,8 +41,6 @@ pub struct ParquetCopy {
 
 /// What the files of one statement share.
 struct Run {
-    /// DuckDB syncs no folder after a rename of its own, and the end of the run is our only chance to.
-    _sync: Option<SyncFolderOnDrop>,
     resources: Resources,
     earlier: Option<EarlierFile>,
     /// Made once it is known which pins are in force.
@@ -79,9 +79,11 @@ impl CopyFunction for ParquetCopy {
         let request = CopyRequest { names, types, options };
         // Everything is checked now, since with OVERWRITE, DuckDB removes the target before it calls `create`.
         request.plan(context, &[], None)?;
-        check_target(&Session::new(context, &statement)?.host, &target, &request, &readers)?;
+        let host = Session::new(context, &statement)?.host;
+        check_target(&host, &target, &request, &readers)?;
+        let _sync = host.local_path(&target).ok().flatten().filter(|path| path.is_file()).map(SyncFolderOnDrop);
         let pins = readers.iter().filter_map(ReaderPins::of).collect();
-        Ok(Self { target, statement, request, pins, has_default_size: false.into(), run: Mutex::default() })
+        Ok(Self { target, _sync, statement, request, pins, has_default_size: false.into(), run: Mutex::default() })
     }
 
     fn batch_rows(&self) -> usize {
@@ -141,7 +143,6 @@ impl ParquetCopy {
                 self.statement.mark_as_run();
                 let resources = session.resources()?;
                 let run = Arc::new(Run {
-                    _sync: session.host.local_path(&self.target).ok().flatten().map(SyncFolderOnDrop),
                     earlier: EarlierFile::find(&session.host, &self.target, path, &resources)?,
                     resources,
                     plan: Mutex::default(),

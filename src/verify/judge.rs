@@ -33,14 +33,20 @@ pub struct Judge {
 
 impl Judge {
     /// `cell` is `None` where it is empty and the reader takes that for NULL.
-    #[inline]
+    #[inline(always)]
     pub fn judge<'a>(&self, cell: Option<&'a str>) -> (Value<'a>, Spelling) {
         let text = cell.unwrap_or_default();
-        if !text.is_empty() && self.rule.is_null(text.as_bytes()) {
-            return (Value::Null, Spelling::Marker);
+        if !self.rule.markers.is_empty() && self.rule.is_null(text.as_bytes()) {
+            return (Value::Null, if text.is_empty() { Spelling::Identical } else { Spelling::Marker });
         }
-        if cell.is_none() || text.is_empty() && (self.domain != Domain::Text || self.rule.is_null(b"")) {
-            return (Value::Null, Spelling::Identical);
+        if self.domain == Domain::Text {
+            return (cell.map_or(Value::Null, |cell| Value::Text(cell.as_bytes())), Spelling::Identical);
+        }
+        // No mark of a number format is a digit.
+        if self.domain == (Domain::Exact { scale: 0 })
+            && let Some(whole) = plain_integer(text)
+        {
+            return (Value::Whole(whole.into()), Spelling::Identical);
         }
         match self.parse(text) {
             Some((value, true)) => (value, Spelling::Identical),
@@ -50,12 +56,10 @@ impl Judge {
     }
 
     /// The value, and whether it prints as the cell.
-    #[inline]
-    fn parse<'a>(&self, cell: &'a str) -> Option<(Value<'a>, bool)> {
+    fn parse(&self, cell: &str) -> Option<(Value<'static>, bool)> {
         let trimmed = trim_spaces(cell.as_bytes());
         let value = match self.domain {
-            Domain::Text => return Some((Value::Text(cell.as_bytes()), true)),
-            _ if trimmed.is_empty() => return Some((Value::Null, false)),
+            _ if trimmed.is_empty() => return Some((Value::Null, cell.is_empty())),
             Domain::Boolean => {
                 let truth = ["false", "true"].iter().position(|word| word.as_bytes().eq_ignore_ascii_case(trimmed))?;
                 return Some((Value::Whole(truth as i128), matches!(cell, "true" | "false")));
@@ -84,27 +88,34 @@ impl Judge {
     }
 
     /// `cell` has no spaces around it, a decimal point and no groups.
-    #[inline]
     fn number(&self, cell: &str) -> Option<(Value<'static>, bool)> {
         let value = match self.domain {
-            Domain::Exact { scale: 0 } if is_plain_integer(cell) => {
-                return Some((Value::Whole(cell.parse().ok()?), true));
-            }
             Domain::Exact { scale } => Value::Whole(scaled(cell.as_bytes(), scale)?),
             Domain::Float => Value::Real(cell.parse::<f32>().ok()?.into()),
-            _ => Value::Real(cell.parse().ok()?),
+            _ => return self.double(cell),
         };
-        if self.domain == Domain::Double
-            && let Some(is_identical) = is_short_decimal_identical(cell)
-        {
+        let is_identical = self.domain.print(value) == cell;
+        (is_identical || self.loses_nothing(cell, value)).then_some((value, is_identical))
+    }
+
+    fn double(&self, cell: &str) -> Option<(Value<'static>, bool)> {
+        let number: f64 = cell.parse().ok()?;
+        let value = Value::Real(number);
+        if let Some(is_identical) = is_short_decimal_identical(cell) {
             return Some((value, is_identical));
         }
-        let printed = self.domain.print(value);
-        (printed == cell || self.loses_nothing(cell, value, &printed)).then_some((value, printed == cell))
+        let is_shortest = zmij::Buffer::new().format(number) == cell;
+        // The quick printer writes 1e-7, 0.00001 and NaN, where DuckDB writes 1e-07, 1e-05 and nan.
+        let is_identical = match number.abs() {
+            1e-9..1e-4 => cell.contains("e-0") && self.domain.print(value) == cell,
+            _ if number.is_nan() => cell == "nan",
+            _ => is_shortest,
+        };
+        (is_shortest || is_identical || self.loses_nothing(cell, value)).then_some((value, is_identical))
     }
 
     /// A pin is the user's word that the spelling does not matter, and the survey has checked that each cell fits it.
-    fn loses_nothing(&self, cell: &str, value: Value<'_>, printed: &str) -> bool {
+    fn loses_nothing(&self, cell: &str, value: Value<'_>) -> bool {
         let pinned = self.rule.pin.filter(|pin| pin.is_number()).map(|pin| Domain::of(&pin.arrow()));
         let is_number = || Kinds::of_cell(cell.as_bytes()).is_number();
         match (self.domain, value) {
@@ -115,7 +126,7 @@ impl Judge {
             }
             // The words for NaN and infinity, and not a number that has overflowed.
             (_, Value::Real(number)) if !number.is_finite() => !cell.contains(|c: char| c.is_ascii_digit()),
-            (Domain::Float, _) => is_number() && printed.parse::<f64>() == cell.parse::<f64>(),
+            (Domain::Float, _) => is_number() && self.domain.print(value).parse::<f64>() == cell.parse::<f64>(),
             _ => is_number(),
         }
     }
@@ -125,9 +136,10 @@ fn has_padding_or_plus(cell: &str) -> bool {
     matches!(cell.strip_prefix('-').unwrap_or(cell).as_bytes(), [b'+', ..] | [b'0', b'0'..=b'9', ..])
 }
 
-fn is_plain_integer(cell: &str) -> bool {
-    let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
-    cell == "0" || matches!(digits, [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit))
+/// The value of a cell that is an integer as it would be printed.
+#[inline(always)]
+fn plain_integer(cell: &str) -> Option<i64> {
+    matches!(cell.as_bytes(), b"0" | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]).then(|| cell.parse().ok())?
 }
 
 /// For the common `12` and `-0.50`, which the rule takes for numbers, whether the DOUBLE prints as `cell`. That saves

@@ -1,5 +1,7 @@
 //! The value of a cell, in a form that both sides can be brought to and that can be hashed.
 
+use std::hash::BuildHasher;
+
 use arrow_array::{
     Array, ArrayRef,
     cast::AsArray,
@@ -10,6 +12,7 @@ use arrow_cast::{
     display::{ArrayFormatter, FormatOptions},
 };
 use arrow_schema::{DataType, TimeUnit};
+use foldhash::quality::FixedState;
 use jiff::{SignedDuration, civil};
 use twox_hash::XxHash3_64;
 
@@ -44,25 +47,25 @@ pub enum Value<'a> {
     Real(f64),
 }
 
+/// A seed for each kind of value, so that no number has the hash of NULL.
+const HASHERS: [FixedState; 3] = [FixedState::with_seed(1), FixedState::with_seed(2), FixedState::with_seed(3)];
+
 impl Value<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn hash(self) -> u64 {
         match self {
-            Self::Null => XxHash3_64::oneshot_with_seed(0, &[]),
-            Self::Text(text) => XxHash3_64::oneshot_with_seed(1, text),
-            Self::Whole(number) => XxHash3_64::oneshot_with_seed(2, &number.to_le_bytes()),
-            Self::Real(number) => {
-                let number = if number.is_nan() { f64::NAN } else { number };
-                XxHash3_64::oneshot_with_seed(3, &number.to_le_bytes())
-            }
+            Self::Null => HASHERS[0].hash_one(0u8),
+            Self::Text(text) => XxHash3_64::oneshot(text),
+            Self::Whole(number) => HASHERS[1].hash_one(number),
+            Self::Real(number) => HASHERS[2].hash_one(if number.is_nan() { f64::NAN } else { number }.to_bits()),
         }
     }
 }
 
 /// The hash of a row so far, with that of its next cell. The order of the cells matters.
-#[inline]
+#[inline(always)]
 pub fn extend_hash(row: u64, cell: u64) -> u64 {
-    XxHash3_64::oneshot(&(u128::from(row) << 64 | u128::from(cell)).to_le_bytes())
+    HASHERS[0].hash_one((row, cell))
 }
 
 impl Domain {
