@@ -1,6 +1,6 @@
 //! Writes the files of a conversion, and holds them until all are whole.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Schema};
@@ -11,6 +11,7 @@ use super::{
     folders::Folders,
     outputs::Output,
     partitions::Partitioner,
+    rejects,
 };
 use crate::{
     advice::Message,
@@ -21,6 +22,8 @@ use crate::{
     tsv::{Scan, Table},
     write::{Finished, InputKind, Plan, Target, Typer, WriteOptions, Writer, publish},
 };
+
+const PREAMBLE_KEY: &str = "preamble";
 
 pub struct Drafts<'a> {
     conversion: &'a Conversion,
@@ -60,18 +63,29 @@ impl<'a> Drafts<'a> {
         }
     }
 
+    /// Makes the folders of the files that are no Parquet, and writes the rejects.
+    pub fn start(&mut self) -> Result<()> {
+        let Self { conversion, host, table, resources, .. } = *self;
+        conversion.side_files().try_for_each(|(_, path)| self.folders.make_for(host, path))?;
+        if let Some(path) = &conversion.options.rejects {
+            self.side_files.push(rejects::write(host, path, table, resources)?);
+        }
+        Ok(())
+    }
+
     pub fn write_files(&mut self, outputs: Vec<Output>) -> Result<Vec<Summary>> {
         let Self { conversion, host, table, resources, .. } = *self;
         let projections = table.all_columns();
-        let plan = plan_for(&table.schema(&projections), conversion.write.clone())?;
+        let schema = table.schema(&projections);
         let sizes: Vec<u64> = table.inputs().map(|(_, size, _)| size).collect();
         let mut scan = Scan::new(table, &projections, resources, resources.workers());
         let mut summaries = Vec::new();
-        conversion.side_files().try_for_each(|(_, path)| self.folders.make_for(host, path))?;
         for Output { inputs, path } in outputs {
+            let plan = plan_for(&schema, conversion.write.clone(), table.preambles(inputs.clone()))?;
             scan.seek(&table.of_files(inputs.clone()));
             let mut summary = self.write_file(path, &plan, || scan.next(host))?;
             summary.in_bytes = sizes[inputs.clone()].iter().sum();
+            summary.rejects = table.bad_rows(inputs.clone());
             summary.notes = table.notes_on(inputs).chain(&plan.notes).cloned().collect();
             summaries.push(summary);
         }
@@ -85,7 +99,9 @@ impl<'a> Drafts<'a> {
         let names = table.names();
         let keys = key_columns(&conversion.options.partition_by, &names)?;
         let others: Vec<usize> = (0..names.len()).filter(|column| !keys.contains(column)).collect();
-        let plan = plan_for(&schema.project(&others)?, without_keys(&conversion.write, &keys, &names))?;
+        let inputs = 0..table.inputs().count();
+        let options = without_keys(&conversion.write, &keys, &names);
+        let plan = plan_for(&schema.project(&others)?, options, table.preambles(inputs.clone()))?;
         let key =
             |&at: &usize| Key { name: names[at].clone(), is_text: schema.field(at).data_type() == &DataType::Utf8 };
         let mut data_set = DataSet::new(host, &conversion.target, keys.iter().map(key).collect())?;
@@ -115,6 +131,7 @@ impl<'a> Drafts<'a> {
             summaries.push(summary);
         }
         if let Some(first) = summaries.first_mut() {
+            first.rejects = table.bad_rows(inputs);
             first.notes = table.notes().chain(&plan.notes).cloned().collect();
         }
         for path in data_set.earlier {
@@ -151,6 +168,7 @@ impl<'a> Drafts<'a> {
             in_bytes: 0,
             out_bytes,
             notes: Vec::new(),
+            rejects: 0,
         })
     }
 
@@ -169,7 +187,21 @@ impl<'a> Drafts<'a> {
     }
 }
 
-fn plan_for(schema: &Schema, options: WriteOptions) -> Result<Arc<Plan>> {
+fn plan_for<'a>(
+    schema: &Schema,
+    mut options: WriteOptions,
+    preambles: impl Iterator<Item = &'a str>,
+) -> Result<Arc<Plan>> {
+    let mut seen = HashSet::new();
+    let preamble: String = preambles.filter(|&preamble| seen.insert(preamble)).collect();
+    if !preamble.is_empty() {
+        if options.kv_metadata.iter().any(|(key, _)| key == PREAMBLE_KEY) {
+            return Err(
+                Message::about("kv_metadata", "cannot have the key 'preamble' while the preamble is kept").into()
+            );
+        }
+        options.kv_metadata.push((PREAMBLE_KEY.into(), preamble));
+    }
     let names = schema.fields().iter().map(|field| field.name().clone()).collect();
     let input_kinds = schema.fields().iter().map(|field| InputKind::Typed((**field).clone())).collect();
     Ok(Arc::new(Plan::new(names, input_kinds, Typing::default(), options)?))

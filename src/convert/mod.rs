@@ -9,6 +9,7 @@ mod names;
 mod options;
 mod outputs;
 mod partitions;
+mod rejects;
 
 use std::sync::Arc;
 
@@ -45,6 +46,8 @@ pub struct Summary {
     pub in_bytes: u64,
     pub out_bytes: u64,
     pub notes: Vec<Note>,
+    /// The rows of its inputs that were left out.
+    pub rejects: u64,
 }
 
 impl Conversion {
@@ -57,7 +60,8 @@ impl Conversion {
     pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<Summary>> {
         // Held, so that all the steps share their threads.
         let _workers = resources.workers();
-        let table = Arc::new(Table::survey(host, &self.inputs, self.read.clone(), resources)?);
+        let read = ReadOptions { keeps_preamble: self.options.keep_preamble, ..self.read.clone() };
+        let table = Arc::new(Table::survey(host, &self.inputs, read, resources)?);
         let inputs: Vec<String> = table.inputs().map(|(path, ..)| path.to_owned()).collect();
         let outputs = self.outputs(host, &inputs)?;
         table.check_unchanged(host)?;
@@ -65,6 +69,7 @@ impl Conversion {
         let writing_share = if self.options.verify { 0.5 } else { 1.0 };
         let writing_progress = |done: f64| progress(done * writing_share);
         let mut drafts = Drafts::new(self, host, &table, resources, &writing_progress);
+        drafts.start()?;
         let summaries = if self.options.partition_by.is_empty() {
             drafts.write_files(outputs)?
         } else {

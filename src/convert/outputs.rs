@@ -1,12 +1,17 @@
 //! Which files a conversion will write, and the checks that need only their paths.
 
-use std::{collections::HashMap, ops::Range, path::is_separator};
+use std::{
+    collections::HashMap,
+    ops::Range,
+    path::{Path, is_separator},
+};
 
-use super::{Conversion, data_set::DataSet, parquet_names};
+use super::{Conversion, data_set::DataSet, parquet_names, rejects};
 use crate::{
-    advice::Message,
+    advice::{Advice, Message},
     error::{Error, Result},
-    runtime::Host,
+    runtime::{Host, is_url},
+    tsv::BadRowPolicy,
     write::{STANDARD_OUTPUT, check_replaceable},
 };
 
@@ -36,12 +41,28 @@ impl Conversion {
         }
         self.check_clashes(host, inputs, &outputs)?;
         outputs.iter().try_for_each(|output| check_replaceable(host, &output.path))?;
+        match &self.options.rejects {
+            Some(path) => rejects::check_replaceable(host, path)?,
+            None if self.read.bad_rows != BadRowPolicy::Refuse => {
+                let message = Message::about("max_rejects", "needs a file for the rows that a conversion leaves out");
+                return Err(message.advising([Advice::new("", "rejects", self.rejects_beside_target())]).into());
+            }
+            None => {}
+        }
         Ok(outputs)
+    }
+
+    /// Outside a target folder, where readers would take it for a part, and with an ending that `*.tsv` does not match.
+    fn rejects_beside_target(&self) -> String {
+        let target = self.target.trim_end_matches(is_separator);
+        let has_name = Path::new(target).file_name().is_some() && !is_url(target) && target != STANDARD_OUTPUT;
+        if has_name { format!("{}.rejects.csv", target.trim_end_matches(".parquet")) } else { "rejects.csv".into() }
     }
 
     /// The files that are no Parquet, each with what to call it.
     pub(super) fn side_files(&self) -> impl Iterator<Item = (&str, &String)> {
-        self.write.csv_copy.iter().map(|path| ("the CSV copy", path))
+        let rejects = self.options.rejects.iter().map(|path| ("the rejects", path));
+        self.write.csv_copy.iter().map(|path| ("the CSV copy", path)).chain(rejects)
     }
 
     fn check_clashes(&self, host: &dyn Host, inputs: &[String], outputs: &[Output]) -> Result<()> {

@@ -31,6 +31,7 @@ impl Report for Conversion {
         ("out_bytes", "BIGINT"),
         ("ratio", "DOUBLE"),
         ("notes", "VARCHAR[]"),
+        ("rejects", "BIGINT"),
     ];
 
     fn new(session: &Session<'_>, options: &Options) -> Result<Self> {
@@ -60,6 +61,7 @@ impl Report for Conversion {
                 summary.out_bytes.into(),
                 (summary.out_bytes as f64 / summary.in_bytes as f64).into(),
                 Value::list(summary.notes.iter().map(|note| notation.message(&note.message))),
+                summary.rejects.into(),
             ]
         };
         Ok(summaries.into_iter().map(row).collect::<Vec<_>>().into_iter())

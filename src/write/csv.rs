@@ -26,10 +26,14 @@ impl CsvCopy {
     pub fn create(host: &dyn Host, path: &str, names: &[String], resources: &Resources) -> Result<Self> {
         let delimiter = if path.to_ascii_lowercase().ends_with(".tsv") { b'\t' } else { b',' };
         let mut copy = Self { target: Target::create(host, path, resources)?, delimiter };
-        let mut header = Vec::new();
-        copy.spell(names.iter().map(|name| Some(name.as_str())), &mut header)?;
-        copy.target.write_all(&header)?;
+        copy.write_row(&names.iter().map(String::as_bytes).collect::<Vec<_>>())?;
         Ok(copy)
+    }
+
+    pub fn write_row(&mut self, cells: &[&[u8]]) -> Result<()> {
+        let mut line = Vec::new();
+        self.spell(cells.iter().copied().map(Some), &mut line);
+        Ok(self.target.write_all(&line)?)
     }
 
     pub fn lines_of(&self, cells: &RecordBatch) -> Result<CsvLines> {
@@ -39,7 +43,7 @@ impl CsvCopy {
         let mut lines = LargeBinaryBuilder::new();
         let mut line = Vec::new();
         for _ in 0..cells.num_rows() {
-            self.spell(columns.iter_mut().map(|column| column.next().flatten()), &mut line)?;
+            self.spell(columns.iter_mut().map(|column| column.next().flatten().map(str::as_bytes)), &mut line);
             lines.append_value(&line);
         }
         Ok(CsvLines(lines.finish()))
@@ -53,24 +57,27 @@ impl CsvCopy {
         self.target.finish()
     }
 
-    fn spell<'a>(&self, cells: impl Iterator<Item = Option<&'a str>>, line: &mut Vec<u8>) -> Result<()> {
+    fn spell<'a>(&self, cells: impl Iterator<Item = Option<&'a [u8]>>, line: &mut Vec<u8>) {
         let is_special = |byte: u8| byte == self.delimiter || matches!(byte, b'"' | b'\n' | b'\r');
         line.clear();
         for cell in cells {
             match cell {
                 // Unquoted, a `#` at the start of a line may be taken for a comment.
                 Some(cell)
-                    if cell.is_empty() || cell.bytes().any(is_special) || line.is_empty() && cell.starts_with('#') =>
+                    if cell.is_empty()
+                        || cell.iter().copied().any(is_special)
+                        || line.is_empty() && cell.starts_with(b"#") =>
                 {
-                    write!(line, "\"{}\"", cell.replace('"', "\"\""))?;
+                    line.push(b'"');
+                    line.extend(cell.split(|&byte| byte == b'"').collect::<Vec<_>>().join(&b"\"\""[..]));
+                    line.push(b'"');
                 }
-                cell => line.extend_from_slice(cell.unwrap_or_default().as_bytes()),
+                cell => line.extend_from_slice(cell.unwrap_or_default()),
             }
             line.push(self.delimiter);
         }
         line.pop();
         line.push(b'\n');
-        Ok(())
     }
 }
 

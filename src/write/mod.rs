@@ -17,18 +17,15 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use self::{
-    csv::{CsvCopy, CsvLines},
-    groups::Groups,
-    pipeline::Pipeline,
-};
 pub use self::{
+    csv::CsvCopy,
     options::{Codec, ParquetVersion, WriteOptions},
     plan::{InputKind, Plan},
     publish::publish,
     target::{Finished, STANDARD_OUTPUT, Stored, Target, check_replaceable, is_named_parquet},
     typer::Typer,
 };
+use self::{csv::CsvLines, groups::Groups, pipeline::Pipeline};
 use crate::{
     error::Result,
     runtime::{Coalescer, Host, Kept, Resources, Spool, Workers},

@@ -1,4 +1,4 @@
-//! Partitions and verification, on random tables and under injected faults.
+//! Partitions, rejects and verification, on random tables and under injected faults.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,14 @@ use fastrand::Rng;
 use tsv_strict::{
     convert::Conversion,
     runtime::Resources,
+    tsv::BadRowPolicy,
     verify::{Outcome, verify},
     write::{Codec, WriteOptions},
 };
 
 use crate::{
     faults::{READS, SPILLS, WRITES, sweep, text},
-    harness::{Call, MemoryHost, survey},
+    harness::{Call, Event, MemoryHost, survey},
     random::{self, Sample, pick},
     twin::{Options, Value},
     writing::{conversion, read_back},
@@ -131,7 +132,7 @@ fn a_failed_upload_leaves_the_earlier_partitions() {
         host.put("store://out/key=1/by_key.parquet", "earlier");
         let before = host.files();
         let resources = host.resources(1, 1 << 20, 100);
-        host.plan(Call::Close, nth, crate::harness::Event::Failure);
+        host.plan(Call::Close, nth, Event::Failure);
 
         job.run(&host, &resources, &|_| ()).unwrap_err();
         assert_eq!(host.files(), before);
@@ -169,4 +170,16 @@ fn a_draft_that_differs_from_its_input_gets_no_name() {
 
     assert!(error.contains("line 2 of in has 'sound', and row 1 of out has 'wound'"), "{error}");
     assert_eq!(host.files().into_keys().collect::<Vec<_>>(), ["in"]);
+}
+
+#[test]
+fn the_parquet_and_its_rejects_are_published_together_or_not_at_all() {
+    let mut job = job("out", &Options::default(), &[]);
+    job.read.bad_rows = BadRowPolicy::Reject(1);
+    job.options.rejects = Some("rejects".into());
+    let text = text() + "short\n9\tlast\n";
+    for earlier in ["rejects", "out"] {
+        let files = [("in", text.as_bytes()), (earlier, b"earlier")];
+        sweep(&files, &WRITES, &|host, resources| job.run(host, resources, &|_| ()).map(drop));
+    }
 }
