@@ -27,7 +27,14 @@ pub fn find(layout: &Layout, sample: &[u8]) -> Option<FaultAt> {
         [Quoting::Doubled, Quoting::Literal].into_iter().find_map(|quoting| {
             let dialect = Dialect { delimiter, quoting, ..layout.shape.dialect.clone() };
             let lines = split(&text, &dialect, layout)?;
-            let start = (0..lines.len().min(MAX_TITLES + 1)).find(|&start| starts_table(&lines, start, delimiter))?;
+            let starts = || {
+                (0..lines.len().min(MAX_TITLES + 1))
+                    .filter_map(|start| Some((start, starts_table(&lines, start, delimiter)?)))
+            };
+            // A title may split into as many cells as the rows, but then a blank line and a header follow it.
+            let under_title =
+                starts().find(|&(start, is_proven)| is_proven && (start == 0 || lines[start].is_under_blank));
+            let (start, _) = under_title.or(starts().next())?;
             // A title with the delimiter in it would be taken for the header.
             let has_split_title = lines[..start].iter().any(|title| title.looks.len() > 1);
             let skip = has_split_title.then(|| lines[start].number - 1);
@@ -59,8 +66,9 @@ fn split(text: &[u8], dialect: &Dialect, layout: &Layout) -> Option<Vec<Line>> {
     (index.end() >= text.len()).then_some(lines)
 }
 
-/// The further down a table starts, and the sooner it ends, the more it must look like one.
-fn starts_table(lines: &[Line], start: usize, delimiter: Delimiter) -> bool {
+/// The further down a table starts, and the sooner it ends, the more it must look like one. If one starts here, this
+/// says whether a name over numbers proves its header.
+fn starts_table(lines: &[Line], start: usize, delimiter: Delimiter) -> Option<bool> {
     let first = &lines[start];
     let width = first.looks.len();
     let rows: Vec<&Line> = lines[start + 1..].iter().take_while(|row| row.looks.len() == width).collect();
@@ -71,12 +79,13 @@ fn starts_table(lines: &[Line], start: usize, delimiter: Delimiter) -> bool {
     };
     let number_columns: Vec<usize> = (0..width).filter(holds_numbers).collect();
     let is_names = !first.looks.iter().any(|look| look.is_value());
-    let has_proven_name = number_columns.iter().any(|&column| first.looks[column] == Look::Word);
-    match delimiter {
+    let is_proven = is_names && number_columns.iter().any(|&column| first.looks[column] == Look::Word);
+    let is_table = match delimiter {
         _ if width < 2 => false,
-        _ if is_names && has_proven_name && (reaches_end || rows.len() >= 2) => true,
+        _ if is_proven && (reaches_end || rows.len() >= 2) => true,
         _ if !reaches_end => false,
         Delimiter::Whitespace => !number_columns.is_empty() && (start == 0 || first.is_under_blank),
         _ => start == 0 || !rows.is_empty() && (first.is_under_blank || is_names && width >= 3),
-    }
+    };
+    is_table.then_some(is_proven)
 }

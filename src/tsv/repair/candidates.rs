@@ -1,6 +1,9 @@
 //! The advice that each fault calls for, before it is tried. All advice on the layout of a file starts here.
 
-use super::{odd_rows, sheet::Sheet};
+use super::{
+    odd_rows,
+    sheet::{Sheet, SheetRow},
+};
 use crate::{
     advice::Advice,
     tsv::{
@@ -10,6 +13,7 @@ use crate::{
         split::{Delimiter, Dialect, Quoting},
         survey::Refusal,
     },
+    wording::shown,
 };
 
 /// The advice for a fault that no look at the file could change.
@@ -31,11 +35,15 @@ pub fn without_trial(fault: &Fault) -> Option<Vec<Advice>> {
 pub fn for_fault(text: &[u8], options: &ReadOptions, refusal: &Refusal) -> Vec<Advice> {
     let line = refusal.fault.line;
     let sheet = || refusal.layout.as_ref().map(|layout| Sheet::new(text, layout));
-    let is_data = || Advice::new("if the first line is data", "header", false);
+    let first_line = refusal.layout.as_ref().map_or("this line".into(), |layout| shown(&layout.first_text));
+    let is_data = || Advice::new(format!("if {first_line} is data"), "header", false);
     match &refusal.fault.fault {
         Fault::WrongWidth { .. } | Fault::LacksUnnamedColumn { .. } => {
             let Some(sheet) = sheet() else { return Vec::new() };
-            [other_dialects(text, options, &sheet, line), odd_rows::advice(&sheet, options)].concat()
+            let near = || sheet.rows.iter().filter(|row| (line.saturating_sub(1)..=line).contains(&row.line));
+            let has_escaped_line_end = near().any(|row| row.text.ends_with(b"\\") && sheet.is_odd(row));
+            let for_rows = if has_escaped_line_end { Vec::new() } else { odd_rows::advice(&sheet, options) };
+            [other_dialects(text, options, near()), for_rows].concat()
         }
         Fault::NotUtf8 { .. } => {
             // Where most letters are UTF-8 already, another encoding would spoil those.
@@ -46,7 +54,11 @@ pub fn for_fault(text: &[u8], options: &ReadOptions, refusal: &Refusal) -> Vec<A
                 .into_iter()
                 .collect()
         }
-        Fault::NulInHeader { utf16 } => vec![Advice::new("if it is UTF-16", "encoding", *utf16)],
+        Fault::NulInHeader { utf16 } => {
+            // In UTF-16, every tab, line end and ASCII letter comes with a NUL.
+            let is_utf16 = 4 * memchr::memchr_iter(0, text).count() >= text.len();
+            is_utf16.then(|| Advice::new("if it is UTF-16", "encoding", *utf16)).into_iter().collect()
+        }
         Fault::TextAfterQuote(_) | Fault::UnclosedQuote(_) => other_quotings(text, options),
         Fault::TwoQuoteReadings => both_quotings().into(),
         Fault::TitleOrTable { table_line, .. } => {
@@ -61,12 +73,9 @@ pub fn for_fault(text: &[u8], options: &ReadOptions, refusal: &Refusal) -> Vec<A
             as_data.into_iter().chain([odd_rows::comment(options, "#"), as_header]).collect()
         }
         Fault::HeaderOrData(_) | Fault::HeaderComesAgain(_) => {
-            vec![is_data(), Advice::new("if the first line is names", "header", true)]
+            vec![is_data(), Advice::new(format!("if {first_line} is names"), "header", true)]
         }
-        Fault::ExtraCell => {
-            let table_below = sheet().and_then(|sheet| odd_rows::table_below(&sheet));
-            table_below.into_iter().chain(odd_rows::extra_cell()).collect()
-        }
+        Fault::ExtraCell => sheet().map_or(Vec::new(), |sheet| odd_rows::one_name_short(&sheet, options)),
         Fault::WordsOverNumbers { last_line, lines_after_header, .. } => {
             let units = Advice::new("if the names are above it", "skip_after_header", *lines_after_header);
             let names = Advice::new(format!("if the names are on line {last_line}"), "skip", last_line - 1);
@@ -97,13 +106,15 @@ fn other_quotings(text: &[u8], options: &ReadOptions) -> Vec<Advice> {
 }
 
 /// For a row that may have the wrong width only because its separators are misread.
-fn other_dialects(text: &[u8], options: &ReadOptions, sheet: &Sheet<'_>, line: u64) -> Vec<Advice> {
-    let near = || sheet.rows.iter().filter(|row| (line.saturating_sub(1)..=line).contains(&row.line));
-    let escapes_separator = near().any(|row| row.cells.iter().any(|cell| cell.ends_with('\\')));
+fn other_dialects<'a>(
+    text: &[u8],
+    options: &ReadOptions,
+    mut near: impl Iterator<Item = &'a SheetRow<'a>> + Clone,
+) -> Vec<Advice> {
+    let escapes_separator = near.clone().any(|row| row.cells.iter().any(|cell| cell.ends_with('\\')));
     let dump = (escapes_separator && options.quoting != Some(Quoting::Escaped))
         .then(|| Advice::new("if this is a database's dump", "backslash_escapes", true));
-    let is_quote_involved = near().any(|row| row.line == line && row.has_quoted_separator);
-    let quotings = if is_quote_involved { other_quotings(text, options) } else { Vec::new() };
+    let quotings = if near.any(|row| row.has_quoted_separator) { other_quotings(text, options) } else { Vec::new() };
     dump.into_iter().chain(quotings).collect()
 }
 

@@ -53,17 +53,24 @@ pub fn comment(options: &ReadOptions, prefix: &str) -> Advice {
     )
 }
 
-pub fn extra_cell() -> [Advice; 2] {
+fn extra_cell() -> [Advice; 2] {
     [
         Advice::new("if each row starts with its name", "row_names", true),
         Advice::new("if it ends with a cell that has none", "row_names", false),
     ]
 }
 
-/// For a first row that is the real header.
-pub fn table_below(sheet: &Sheet<'_>) -> Option<Advice> {
-    let first = sheet.rows.iter().position(|row| !row.is_blank())?;
-    names_values(sheet, first).then(|| skip_to(&sheet.rows[first]))
+/// For rows that have one cell more than the header. The first of them may be the real header, or there may be none.
+pub fn one_name_short(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
+    if options.header.is_none() && sheet.has_header_like_row() {
+        return vec![no_header_and_any_width()];
+    }
+    let first = sheet.rows.iter().position(|row| !row.is_blank()).filter(|&first| names_values(sheet, first));
+    first.map(|first| skip_to(&sheet.rows[first])).into_iter().chain(extra_cell()).collect()
+}
+
+fn no_header_and_any_width() -> Advice {
+    Advice::new("if there is no header, and rows differ in width", "header", false).and("null_padding", true)
 }
 
 fn skip_to(header: &SheetRow<'_>) -> Advice {
@@ -79,7 +86,6 @@ fn ragged(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
     let rows = || sheet.rows.iter().filter(|row| !row.is_blank());
     let long_rows = rows().filter(|row| sheet.is_long(row)).count();
     let header = &sheet.layout.header;
-    let any_width = |advice: Advice| advice.and("null_padding", true);
     if long_rows == 0 {
         vec![Advice::new("to fill short rows with NULL", "null_padding", true)]
     } else if !header.is_empty() && rows().all(|row| row.cells.len() == header.len() + 1) {
@@ -89,13 +95,15 @@ fn ragged(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
         Vec::new()
     } else if header.is_empty() {
         vec![Advice::new("if rows differ in width", "null_padding", true)]
-    } else if options.header.is_none() && matches!(sheet.layout.header_evidence, HeaderEvidence::Doubt(_)) {
-        vec![any_width(Advice::new("if there is no header, and rows differ in width", "header", false))]
+    } else if options.header.is_none()
+        && (sheet.has_header_like_row() || matches!(sheet.layout.header_evidence, HeaderEvidence::Doubt(_)))
+    {
+        vec![no_header_and_any_width()]
     } else if header.len() <= MAX_NAMES {
         let names = options.names.iter().chain(header.iter().skip(options.names.len())).map(String::as_str);
         let below_header =
             Advice::new("if the extra cells are columns with no name", "skip", sheet.layout.data_line - 1);
-        vec![any_width(below_header.and("header", false).and("names", Value::list(names)))]
+        vec![below_header.and("header", false).and("names", Value::list(names)).and("null_padding", true)]
     } else {
         Vec::new()
     }
@@ -137,7 +145,7 @@ fn remark_prefix(sheet: &Sheet<'_>, at: usize) -> Option<String> {
 fn names_values(sheet: &Sheet<'_>, at: usize) -> bool {
     let row = &sheet.rows[at];
     let is_under_word = |next: &SheetRow<'_>, column| row.look(column) == Look::Word && next.look(column).is_value();
-    let mut below = sheet.rows[at + 1..].iter().take(3).take_while(|next| next.cells.len() == row.cells.len());
+    let mut below = sheet.rows[at + 1..].iter().take(3).take_while(|next| next.is_as_wide_as(row));
     row.is_all_words() && below.any(|next| (0..row.cells.len()).any(|column| is_under_word(next, column)))
 }
 
@@ -147,11 +155,11 @@ fn starts_table(sheet: &Sheet<'_>, at: usize) -> bool {
     if !row.is_all_words() {
         return false;
     }
-    let run = sheet.rows[at..].iter().take_while(|other| other.cells.len() == row.cells.len()).count();
+    let run = sheet.rows[at..].iter().take_while(|other| other.is_as_wide_as(row)).count();
     let ends_cleanly = sheet.rows.get(at + run).is_none_or(|after| after.filled() <= 1 || after.mark().is_some());
     let above = at.checked_sub(1).map(|above| &sheet.rows[above]);
     let is_set_apart = above.is_some_and(|above| above.filled() <= 1 || above.mark().is_some());
-    let is_first_of_its_width = above.is_none_or(|above| above.cells.len() != row.cells.len()) || is_set_apart;
+    let is_first_of_its_width = above.is_none_or(|above| !above.is_as_wide_as(row)) || is_set_apart;
     let is_another = match sheet.has_table_width(row) {
         true => is_set_apart && sheet.contradicts_every_column(row),
         false => {

@@ -46,6 +46,11 @@ impl SheetRow<'_> {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
+    /// Empty cells at the end of either do not count.
+    pub fn is_as_wide_as(&self, header: &Self) -> bool {
+        self.cells.len() >= header.filled() && self.filled() <= header.cells.len()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.filled() == 0
     }
@@ -144,6 +149,12 @@ impl<'a> Sheet<'a> {
     pub fn is_like_row(&self, row: &SheetRow<'_>) -> bool {
         let is_unmarked = row.mark().is_none() && !row.is_total();
         self.fitting(&row.cells, 0).is_some_and(|fitting| self.starts_like_row(row) || fitting > 0 && is_unmarked)
+    }
+
+    pub fn has_header_like_row(&self) -> bool {
+        let header = &self.layout.header;
+        let starts_alike = header.first().is_some_and(|first| self.first_cells.contains(&signature(first)));
+        starts_alike && self.fitting(header, 0).is_some_and(|fitting| fitting > 0)
     }
 
     /// Whether a line of one cell is a row that has spaces in place of its tabs.

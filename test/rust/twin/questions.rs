@@ -117,12 +117,16 @@ pub fn other_delimiter(grid: &Grid<'_>, syntax: Syntax<'_>, options: &Options) -
             is_under_blank = is_blank;
             rest = &rest[row.len..];
         }
-        let start = (0..lines.len().min(21)).find(|&start| starts_table(&lines, start, other.delimiter))?;
+        let starts: Vec<_> =
+            (0..lines.len().min(21)).map(|start| (start, starts_table(&lines, start, other.delimiter))).collect();
+        let proven = starts.iter().find(|(start, found)| *found == Some(true) && (*start == 0 || lines[*start].1));
+        let &(start, _) = proven.or(starts.iter().find(|(_, found)| found.is_some()))?;
         Some(Refusal { cause: Cause::Delimiter, line: lines[start].0 })
     })
 }
 
-fn starts_table(lines: &[(usize, bool, Vec<Look>)], start: usize, delimiter: u8) -> bool {
+/// If so, whether its header is proven.
+fn starts_table(lines: &[(usize, bool, Vec<Look>)], start: usize, delimiter: u8) -> Option<bool> {
     let (_, is_under_blank, first) = &lines[start];
     let rows: Vec<&Vec<Look>> =
         lines[start + 1..].iter().map(|line| &line.2).take_while(|row| row.len() == first.len()).collect();
@@ -137,5 +141,5 @@ fn starts_table(lines: &[(usize, bool, Vec<Look>)], start: usize, delimiter: u8)
         b' ' => (0..first.len()).any(holds_numbers) && (start == 0 || *is_under_blank),
         _ => start == 0 || !rows.is_empty() && (*is_under_blank || is_names && first.len() >= 3),
     };
-    first.len() >= 2 && (is_proven && rows.len() >= 2 || reaches_end && (is_proven || is_even))
+    (first.len() >= 2 && (is_proven && rows.len() >= 2 || reaches_end && (is_proven || is_even))).then_some(is_proven)
 }
