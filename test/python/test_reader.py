@@ -55,12 +55,12 @@ def test_a_pipe_is_read_whole(connection, pack):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/fd")
-def test_a_pipe_serves_one_plan(connection):
+def test_a_pipe_serves_one_query(connection):
     reading, writing = os.pipe()
     os.write(writing, b"a\tb\n1\t2\n")
     os.close(writing)
     query = f"FROM read_tsv_strict('/dev/fd/{reading}')"
     assert connection.execute(query).fetchall() == [(1, 2)]
-    with pytest.raises(duckdb.InvalidInputException, match="one plan"):
+    with pytest.raises(duckdb.InvalidInputException, match="one query"):
         connection.execute(query)
     os.close(reading)

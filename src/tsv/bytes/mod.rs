@@ -6,5 +6,6 @@ mod encoding;
 pub mod expand;
 mod gzip;
 mod other_formats;
+mod pipe;
 pub mod source;
 pub mod stream;

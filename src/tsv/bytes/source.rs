@@ -6,21 +6,19 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use bytes::{Buf, Bytes};
 use twox_hash::XxHash3_64;
 
-use super::stream::Reader;
+use super::{pipe::Piped, stream::Reader};
 use crate::{
     error::{Error, Result},
-    runtime::{Host, Kept, MIB, Resources, Spool, lock},
+    runtime::{Host, MIB, Resources, lock},
     tsv::fault::changed,
 };
 
 pub struct Source {
     pub path: String,
     pub size: u64,
-    /// All that came out of a pipe.
-    piped: Option<(Arc<Spool>, Vec<Kept<Bytes>>)>,
+    piped: Option<Arc<Piped>>,
 }
 
 /// What a name suggests. Reading goes by the first bytes.
@@ -31,32 +29,28 @@ pub fn is_named_compressed(path: &str) -> bool {
 impl Source {
     /// The source and a first reader of it.
     pub fn new(host: &dyn Host, path: String, resources: &Resources) -> Result<(Self, Reader)> {
-        let mut input = host.open(&path, 0).map_err(Error::io("open", &path))?;
+        if let Some(piped) = Piped::again(host, &path, resources)? {
+            return Ok(Self::of_pipe(path, piped));
+        }
+        let input = host.open(&path, 0).map_err(Error::io("open", &path))?;
         if input.size == 0 {
             super::expand::check_is_no_folder(host, &path)?;
         }
         if input.size > 0 || !host.is_pipe(&path).map_err(Error::io("open", &path))? {
             return Ok((Self { path, size: input.size, piped: None }, input.bytes));
         }
-        let spool = Arc::new(Spool::new(resources, &resources.budget.kept_text));
-        let mut pieces = Vec::new();
-        let mut size = 0;
-        loop {
-            host.check_interrupt()?;
-            let mut piece = Vec::with_capacity(MIB);
-            match input.bytes.by_ref().take(MIB as u64).read_to_end(&mut piece).map_err(Error::io("read", &path))? {
-                0 => break,
-                len => size += len as u64,
-            }
-            pieces.push(spool.put(piece.into())?);
-        }
-        if size == 0 {
-            let why = "the pipe is empty, or was read already: a pipe can serve only one plan of one query";
-            return Err(Error::Invalid(format!("{path}: {why}")));
-        }
-        let source = Self { path, size, piped: Some((spool, pieces)) };
-        let reader = source.open(host, 0)?;
-        Ok((source, reader))
+        let piped = Piped::drain(host, &path, input.bytes, resources)?;
+        Ok(Self::of_pipe(path, piped))
+    }
+
+    fn of_pipe(path: String, piped: Arc<Piped>) -> (Self, Reader) {
+        let reader = piped.replay();
+        (Self { path, size: piped.size, piped: Some(piped) }, reader)
+    }
+
+    /// A query has run on it, so a pipe's content is not offered to another.
+    pub fn mark_as_read(&self) {
+        self.piped.iter().for_each(Piped::mark_as_read);
     }
 
     pub fn can_seek(&self) -> bool {
@@ -64,12 +58,8 @@ impl Source {
     }
 
     pub fn open(&self, host: &dyn Host, offset: u64) -> Result<Reader> {
-        if let Some((spool, pieces)) = &self.piped {
-            return Ok(Box::new(Replay {
-                spool: spool.clone(),
-                pieces: pieces.clone().into_iter(),
-                current: Bytes::new(),
-            }));
+        if let Some(piped) = &self.piped {
+            return Ok(piped.replay());
         }
         let input = host.open(&self.path, offset).map_err(Error::io("open", &self.path))?;
         if input.size == self.size { Ok(input.bytes) } else { Err(changed(&self.path)) }
@@ -81,23 +71,6 @@ impl Source {
         let mut reader = io::BufReader::with_capacity(MIB / 4, fingerprint.of(self.open(host, 0)?));
         io::copy(&mut reader, &mut io::sink()).map_err(Error::io("read", &self.path))?;
         Ok(fingerprint.value())
-    }
-}
-
-struct Replay {
-    spool: Arc<Spool>,
-    pieces: std::vec::IntoIter<Kept<Bytes>>,
-    current: Bytes,
-}
-
-impl Read for Replay {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.current.is_empty()
-            && let Some(piece) = self.pieces.next()
-        {
-            self.current = self.spool.get(piece).map_err(io::Error::other)?;
-        }
-        (&mut self.current).reader().read(out)
     }
 }
 

@@ -63,6 +63,7 @@ pub struct BadRows {
 
 impl BadRows {
     pub fn new(table: &Arc<Table>, resources: &Resources) -> Self {
+        table.files.iter().for_each(|file| file.source.mark_as_read());
         let workers = resources.workers();
         Self {
             table: table.clone(),

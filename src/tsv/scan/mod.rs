@@ -48,6 +48,7 @@ pub struct Scan {
 
 impl Scan {
     pub fn new(table: &Arc<Table>, projections: &[Projection], resources: &Resources, workers: Arc<Workers>) -> Self {
+        table.files.iter().for_each(|file| file.source.mark_as_read());
         let read_ahead = &resources.budget.read_ahead;
         Self {
             parser: Arc::new(Parser::new(table, projections)),
