@@ -13,9 +13,10 @@ use super::{
     copy_plan::{CopyPlan, CopyRequest},
     earlier_files::EarlierFile,
     options,
-    pins::{self, Reader, ReaderPins},
+    pins::{self, ReaderPins},
     session::Session,
-    statement::Statement,
+    statement::{Reader, Statement},
+    unwritten_target::UnwrittenTarget,
 };
 use crate::{
     advice::{Message, Notation},
@@ -33,6 +34,7 @@ pub struct ParquetCopy {
     statement: Arc<Statement>,
     request: CopyRequest,
     pins: Vec<ReaderPins>,
+    unwritten: Option<Arc<UnwrittenTarget>>,
     /// DuckDB keeps `ROW_GROUP_SIZE` to itself, and asks for our batch size only where there is none.
     has_default_size: AtomicBool,
     /// DuckDB keeps the first file's state until the statement ends, so this lives for one run of a prepared `COPY`.
@@ -82,8 +84,21 @@ impl CopyFunction for ParquetCopy {
         let host = Session::new(context, &statement)?.host;
         check_target(&host, &target, &request, &readers)?;
         let _sync = host.local_path(&target).ok().flatten().filter(|path| path.is_file()).map(SyncFolderOnDrop);
+        let unwritten = UnwrittenTarget::new(&host, &target).map(Arc::new);
+        for (reader, unwritten) in readers.iter().filter_map(|reader| Some((reader, unwritten.as_ref()?))) {
+            reader.target.get_or_init(|| Arc::downgrade(unwritten));
+        }
         let pins = readers.iter().filter_map(ReaderPins::of).collect();
-        Ok(Self { target, _sync, statement, request, pins, has_default_size: false.into(), run: Mutex::default() })
+        Ok(Self {
+            target,
+            _sync,
+            statement,
+            request,
+            pins,
+            unwritten,
+            has_default_size: false.into(),
+            run: Mutex::default(),
+        })
     }
 
     fn batch_rows(&self) -> usize {
@@ -94,6 +109,7 @@ impl CopyFunction for ParquetCopy {
     fn create(&self, context: &Context, path: &str) -> Result<OutputFile> {
         let session = Session::new(context, &self.statement)?;
         let run = self.join_run(&session, path)?;
+        self.unwritten.iter().for_each(|unwritten| unwritten.file_created());
         let target = Target::of_copy(&session.host, path, &self.target, &run.resources)?;
         Ok(OutputFile {
             run,

@@ -21,6 +21,7 @@ mod scan_ranges;
 mod session;
 mod statement;
 mod to_vectors;
+mod unwritten_target;
 mod verify;
 
 use self::api::{Extension, ExtensionInput};

@@ -8,14 +8,14 @@
 
 use std::{
     collections::HashSet,
-    sync::{
-        Arc, Weak,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::{Arc, Weak},
 };
 
-use super::api::{Context, LogicalType, TypeId};
-use crate::{error::Result, infer::ColumnType, tsv::Table};
+use super::{
+    api::{Context, LogicalType, TypeId},
+    statement::Reader,
+};
+use crate::{error::Result, infer::ColumnType};
 
 /// Compares bytes, as text with no collation does. Users who want that write `C`.
 const PINNED_TEXT_COLLATION: &str = "posix";
@@ -26,32 +26,6 @@ pub fn pinned_text(context: &Context) -> Result<LogicalType> {
 
 pub fn is_pinned_text(logical_type: &LogicalType) -> Result<bool> {
     Ok(logical_type.id()? == TypeId::VARCHAR && logical_type.collation()? == PINNED_TEXT_COLLATION)
-}
-
-/// One call of `read_tsv_strict`, for as long as it is part of a plan.
-pub struct Reader {
-    pub table: Arc<Table>,
-    scans: AtomicUsize,
-}
-
-/// DuckDB keeps a scan's state, and so this, until the statement ends.
-pub struct Scanning(Arc<Reader>);
-
-impl Reader {
-    pub fn new(table: Arc<Table>) -> Arc<Self> {
-        Arc::new(Self { table, scans: 0.into() })
-    }
-
-    pub fn start_scan(self: &Arc<Self>) -> Scanning {
-        self.scans.fetch_add(1, Relaxed);
-        Scanning(self.clone())
-    }
-}
-
-impl Drop for Scanning {
-    fn drop(&mut self) {
-        self.0.scans.fetch_sub(1, Relaxed);
-    }
 }
 
 /// Whether a reader that has not begun to scan would add to the pins that are in force.
@@ -86,7 +60,7 @@ impl ReaderPins {
     /// Whether the reader is known by now to be part of the running statement. One that has been dropped was, until
     /// DuckDB saw that none of its rows are wanted.
     pub fn are_in_force(&self) -> bool {
-        self.reader.upgrade().is_none_or(|reader| reader.scans.load(Relaxed) > 0)
+        self.reader.upgrade().is_none_or(|reader| reader.is_scanning())
     }
 
     fn include(&self, other: &Self) -> bool {

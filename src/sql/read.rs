@@ -12,12 +12,12 @@ use arrow_array::RecordBatch;
 
 use super::{
     api::{Chunk, Context, Extension, LogicalType, Output, Signature, TableFunction, TypeId},
-    options,
-    pins::{self, Reader, Scanning},
+    options, pins,
     scan_ranges::ScanRanges,
     session::{self, Session},
-    statement::Statement,
+    statement::{Reader, Scanning, Statement},
     to_vectors,
+    unwritten_target::UnwrittenTarget,
 };
 use crate::{
     advice::Notation,
@@ -157,6 +157,9 @@ impl TableFunction for Read {
     fn fill(&self, context: &Context, shared: &Shared, local: &mut Local, chunk: &Chunk) -> Result<()> {
         let session = Session::new(context, &self.statement)?;
         let pieces = local.next_chunk(&session.host, shared, chunk.capacity()?.min(shared.chunk_rows))?;
+        if pieces.is_empty() {
+            self.reader.tell_target(UnwrittenTarget::reader_ended);
+        }
         shared.rows_given.fetch_add(pieces.iter().map(|(_, rows)| rows.len()).sum(), Relaxed);
         // SAFETY: `bind` declared the types of the columns that `projections` start with.
         unsafe { to_vectors::fill(chunk, &pieces) }

@@ -8,13 +8,16 @@
 use std::{
     cell::RefCell,
     sync::{
-        Arc, Mutex, Weak,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        Arc, Mutex, OnceLock, Weak,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
 };
 
-use super::pins::Reader;
-use crate::runtime::{Resources, lock};
+use super::unwritten_target::UnwrittenTarget;
+use crate::{
+    runtime::{Resources, lock},
+    tsv::Table,
+};
 
 thread_local! {
     static LAST_PLANNED: RefCell<Weak<Statement>> = const { RefCell::new(Weak::new()) };
@@ -70,5 +73,44 @@ impl Statement {
     /// Only the first `COPY` to be planned after a reader is told of it.
     pub fn take_readers(&self) -> Vec<Arc<Reader>> {
         lock(&self.readers).drain(..).filter_map(|reader| reader.upgrade()).collect()
+    }
+}
+
+/// One call of `read_tsv_strict`, for as long as it is part of a plan.
+pub struct Reader {
+    pub table: Arc<Table>,
+    /// Set by the `COPY` that it feeds, if that would replace a file.
+    pub target: OnceLock<Weak<UnwrittenTarget>>,
+    scans: AtomicUsize,
+}
+
+/// DuckDB keeps a scan's state, and so this, until the statement ends.
+pub struct Scanning(Arc<Reader>);
+
+impl Reader {
+    pub fn new(table: Arc<Table>) -> Arc<Self> {
+        Arc::new(Self { table, target: OnceLock::new(), scans: 0.into() })
+    }
+
+    pub fn start_scan(self: &Arc<Self>) -> Scanning {
+        self.scans.fetch_add(1, Relaxed);
+        Scanning(self.clone())
+    }
+
+    pub fn is_scanning(&self) -> bool {
+        self.scans.load(Relaxed) > 0
+    }
+
+    pub fn tell_target(&self, event: fn(&UnwrittenTarget)) {
+        if let Some(target) = self.target.get().and_then(Weak::upgrade) {
+            event(&target);
+        }
+    }
+}
+
+impl Drop for Scanning {
+    fn drop(&mut self) {
+        self.0.scans.fetch_sub(1, Relaxed);
+        self.0.tell_target(UnwrittenTarget::statement_ended);
     }
 }
