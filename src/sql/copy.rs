@@ -11,7 +11,8 @@ use std::{
 use super::{
     api::{Context, CopyFunction, CopyStatement, FileStatistics, Rows},
     copy_plan::{CopyPlan, CopyRequest},
-    earlier_files::EarlierFile,
+    copy_writer::CopyWriter,
+    earlier_files::{EarlierFile, target_folder},
     options,
     pins::{self, ReaderPins},
     session::Session,
@@ -23,7 +24,7 @@ use crate::{
     error::{Error, Result},
     infer::Typing,
     runtime::{Host, Resources, disk::SyncFolderOnDrop, lock},
-    write::{Target, WriteOptions, Writer, check_replaceable},
+    write::{Target, WriteOptions, check_replaceable},
 };
 
 pub struct ParquetCopy {
@@ -44,6 +45,7 @@ pub struct ParquetCopy {
 /// What the files of one statement share.
 struct Run {
     resources: Resources,
+    is_one_file: bool,
     earlier: Option<EarlierFile>,
     /// Made once it is known which pins are in force.
     plan: Mutex<Option<Arc<CopyPlan>>>,
@@ -59,7 +61,7 @@ pub struct OutputFile {
 enum Stage {
     /// The rows lie in DuckDB's own memory, which it can spill.
     AwaitingPlan(Target, Vec<Rows>),
-    Writing(Box<Writer>),
+    Writing(Box<CopyWriter>),
 }
 
 impl OutputFile {
@@ -135,7 +137,7 @@ impl CopyFunction for ParquetCopy {
 
     fn finish(&self, context: &Context, file: &OutputFile) -> Result<()> {
         let session = Session::new(context, &self.statement)?;
-        let written = self.catch_up(&session, &file.run, file.take_stage()?, None)?.finish(&session.host)?;
+        let written = self.catch_up(&session, &file.run, file.take_stage()?, None)?.finish(&session)?;
         *lock(&file.statistics) = FileStatistics { rows: written.rows, bytes: written.parquet.size };
         session.log_notes(&self.plan(&session, &file.run)?.typer.take_notes(), Notation::Copy)?;
         written.publish(&session.host)
@@ -158,8 +160,11 @@ impl ParquetCopy {
             None => {
                 self.statement.mark_as_run();
                 let resources = session.resources()?;
+                let folder = target_folder(&session.host, &self.target, path);
+                let earlier = folder.as_ref().map(|folder| EarlierFile::find(&session.host, folder, path, &resources));
                 let run = Arc::new(Run {
-                    earlier: EarlierFile::find(&session.host, &self.target, path, &resources)?,
+                    is_one_file: folder.is_none(),
+                    earlier: earlier.transpose()?.flatten(),
                     resources,
                     plan: Mutex::default(),
                 });
@@ -181,21 +186,30 @@ impl ParquetCopy {
     }
 
     /// The file's writer, once it has been given any rows that were kept for it, and the `latest`.
-    fn catch_up(&self, session: &Session<'_>, run: &Run, stage: Stage, latest: Option<Rows>) -> Result<Box<Writer>> {
-        let plan = self.plan(session, run)?;
+    fn catch_up(
+        &self,
+        session: &Session<'_>,
+        run: &Run,
+        stage: Stage,
+        latest: Option<Rows>,
+    ) -> Result<Box<CopyWriter>> {
         let (mut writer, kept) = match stage {
             Stage::Writing(writer) => (writer, Vec::new()),
             Stage::AwaitingPlan(target, kept) => {
-                let typer = plan.typer.clone();
-                (Box::new(Writer::create(&session.host, target, typer, &run.resources, run.resources.workers())?), kept)
+                (Box::new(CopyWriter::create(session, target, self.plan(session, run)?, &run.resources)?), kept)
             }
         };
         for rows in kept.into_iter().chain(latest) {
             session.host.check_interrupt()?;
             if !self.has_default_size.load(Relaxed) {
                 writer.grow_row_groups(rows.count()?);
+                writer.write_now(session, &rows)?;
+            } else if run.is_one_file {
+                writer.write_soon(session, rows)?;
+            } else {
+                // Another file may be finished at any time, and its types must allow for these rows.
+                writer.write_now(session, &rows)?;
             }
-            plan.push(session, &rows, &mut writer)?;
         }
         Ok(writer)
     }

@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use super::{
-    api::{Context, LogicalType, Rows},
+    api::{Context, LogicalType},
     earlier_files::EarlierFile,
     from_vectors::Importer,
     pins::{ReaderPins, is_pinned_text},
     query_column::QueryColumn,
-    session::Session,
 };
 use crate::{
     error::Result,
     infer::{ColumnType, Typing},
     options::Options,
-    write::{InputKind, Plan, Typer, WriteOptions, Writer},
+    write::{InputKind, Plan, Typer, WriteOptions},
 };
 
 /// What a statement asks for.
@@ -27,22 +26,9 @@ pub struct CopyRequest {
 /// What all the files of one run go by.
 pub struct CopyPlan {
     /// With a CSV copy, its batches have each column a second time, as text.
-    importer: Importer,
-    has_csv_copy: bool,
+    pub importer: Importer,
+    pub has_csv_copy: bool,
     pub typer: Arc<Typer>,
-}
-
-impl CopyPlan {
-    pub fn push(&self, session: &Session<'_>, rows: &Rows, writer: &mut Writer) -> Result<()> {
-        self.importer.import(session.context, rows, |batch| {
-            if !self.has_csv_copy {
-                return writer.push(&session.host, batch);
-            }
-            let positions: Vec<usize> = (0..batch.num_columns()).collect();
-            let (values, texts) = positions.split_at(positions.len() / 2);
-            writer.push_with_csv_cells(&session.host, batch.project(values)?, Some(&batch.project(texts)?))
-        })
-    }
 }
 
 impl CopyRequest {

@@ -1,6 +1,6 @@
 //! The schema that a folder already has, and that a `COPY` which adds files to it must keep.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use arrow_schema::{DataType, SchemaRef};
 
@@ -14,6 +14,12 @@ use crate::{
     write::is_named_parquet,
 };
 
+/// The folder that `target` is, if DuckDB has put the file at `path` inside it. `None` where it writes one file.
+pub fn target_folder(host: &dyn Host, target: &str, path: &str) -> Option<PathBuf> {
+    let folder = host.local_path(target).ok().flatten().unwrap_or_else(|| target.into());
+    (Path::new(path).starts_with(&folder) && Path::new(path) != folder).then_some(folder)
+}
+
 /// One file stands for them all.
 pub struct EarlierFile {
     path: String,
@@ -24,18 +30,16 @@ pub struct EarlierFile {
 }
 
 impl EarlierFile {
-    /// `None` where the statement writes the one file `target`, and where the folder `target` holds no Parquet.
-    pub fn find(host: &dyn Host, target: &str, first_path: &str, resources: &Resources) -> Result<Option<Self>> {
-        let folder = host.local_path(target).ok().flatten().unwrap_or_else(|| target.into());
-        let depth = |path: &str| Path::new(path).strip_prefix(&folder).ok().map(|inside| inside.iter().count());
-        let Some(own_depth) = depth(first_path).filter(|&depth| depth > 0) else { return Ok(None) };
+    /// `None` where `folder` holds no Parquet. `first_path` is that of the first new file.
+    pub fn find(host: &dyn Host, folder: &Path, first_path: &str, resources: &Resources) -> Result<Option<Self>> {
+        let depth = |path: &str| Path::new(path).strip_prefix(folder).ok().map(|inside| inside.iter().count());
         let everything = escape_wildcards(&folder.join("").to_string_lossy()) + "**";
         let is_part = |path: &String| {
             let is_parquet = is_named_parquet(path) || Path::new(path).extension() == Path::new(first_path).extension();
-            is_parquet && !Path::new(path).strip_prefix(&folder).is_ok_and(is_skipped_by_readers)
+            is_parquet && !Path::new(path).strip_prefix(folder).is_ok_and(is_skipped_by_readers)
         };
-        let parts = host.glob(&everything).map_err(Error::io("list", target))?.into_iter().filter(is_part);
-        let Some((is_elsewhere, path)) = parts.map(|path| (depth(&path) != Some(own_depth), path)).min() else {
+        let parts = host.glob(&everything).map_err(Error::io("list", &everything))?.into_iter().filter(is_part);
+        let Some((is_elsewhere, path)) = parts.map(|path| (depth(&path) != depth(first_path), path)).min() else {
             return Ok(None);
         };
         let schema = verify::parquet_schema(host, &path, resources)?;

@@ -2,7 +2,10 @@
 //!
 //! The types that a TSV gives are read straight from the vectors. The others take DuckDB's Arrow export.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex},
+};
 
 use arrow_array::{
     ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, RecordBatch, StringArray,
@@ -14,7 +17,7 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use super::api::{Chunk, Context, FlatVector, INLINE_BYTES, LogicalType, OwnedChunk, Rows};
 use crate::{
     error::{Error, Result},
-    runtime::{MIB, empty_nulls},
+    runtime::{MIB, empty_nulls, lock},
     wording::shown,
 };
 
@@ -38,6 +41,8 @@ pub struct Importer {
     columns: Vec<ImportColumn>,
     needs_cast: Vec<bool>,
     schema: SchemaRef,
+    /// Making a chunk allocates for each column, and costs a wide table more than reading one.
+    spare_chunks: Mutex<Vec<OwnedChunk>>,
 }
 
 impl Importer {
@@ -46,33 +51,49 @@ impl Importer {
         let needs_cast =
             |column: &ImportColumn| Ok(!column.is_direct() || !query_types[column.source].equals(&column.cast_to)?);
         let needs_cast = columns.iter().map(needs_cast).collect::<Result<_>>()?;
-        Ok(Self { query_types, columns, needs_cast, schema })
+        Ok(Self { query_types, columns, needs_cast, schema, spare_chunks: Mutex::default() })
     }
 
+    pub fn has_casts(&self) -> bool {
+        self.needs_cast.contains(&true)
+    }
+
+    /// For one call of [`Self::import`], which takes it back.
+    pub fn lend_chunk(&self, context: &Context) -> Result<OwnedChunk> {
+        let spare = lock(&self.spare_chunks).pop();
+        Ok(spare.map_or_else(|| OwnedChunk::new(context, &self.query_types), Ok)?)
+    }
+
+    /// Only casts need the `context`.
     pub fn import(
         &self,
-        context: &Context,
+        context: Option<&Context>,
         rows: &Rows,
+        mut chunk: OwnedChunk,
         mut take: impl FnMut(RecordBatch) -> Result<()>,
     ) -> Result<()> {
-        rows.for_each_chunk(context, &self.query_types, |chunk| self.import_chunk(context, chunk, &mut take))
+        rows.for_each_chunk(&mut chunk, |chunk| self.import_chunk(context, chunk, &mut take))?;
+        lock(&self.spare_chunks).push(chunk);
+        Ok(())
     }
 
     fn import_chunk(
         &self,
-        context: &Context,
+        context: Option<&Context>,
         chunk: &Chunk,
         mut take: impl FnMut(RecordBatch) -> Result<()>,
     ) -> Result<()> {
-        let cast =
-            |(column, needs_cast): (&ImportColumn, &bool)| needs_cast.then(|| column.cast(context, chunk)).transpose();
+        let context = || context.ok_or_else(|| Error::Bug("a cast away from DuckDB's thread".into()));
+        let cast = |(column, needs_cast): (&ImportColumn, &bool)| {
+            needs_cast.then(|| column.cast(context()?, chunk)).transpose()
+        };
         let casts = self.columns.iter().zip(&self.needs_cast).map(cast).collect::<Result<Vec<_>>>()?;
         let mut sources = Vec::with_capacity(self.columns.len());
         for (column, cast) in self.columns.iter().zip(&casts) {
             sources.push(match cast {
                 None => Source::Direct(chunk.vector(column.source)?.flatten()?),
                 Some(cast) if column.is_direct() => Source::Direct(cast.vector(0)?.flatten()?),
-                Some(cast) => Source::Exported(column.export(context, cast)?),
+                Some(cast) => Source::Exported(column.export(context()?, cast)?),
             });
         }
         let rows = chunk.rows()?;

@@ -6,6 +6,7 @@ mod common_type;
 mod convert;
 mod copy;
 mod copy_plan;
+mod copy_writer;
 mod earlier_files;
 mod files;
 mod from_vectors;

@@ -23,7 +23,7 @@ pub use self::{
     plan::{InputKind, Plan},
     publish::publish,
     target::{Finished, STANDARD_OUTPUT, Stored, Target, check_replaceable, is_named_parquet},
-    typer::Typer,
+    typer::{Incoming, Typer},
 };
 use self::{csv::CsvLines, groups::Groups, pipeline::Pipeline};
 use crate::{
@@ -104,20 +104,20 @@ impl Writer {
     /// Takes a batch with the columns that [`Plan::new`] was told of.
     pub fn push(&mut self, host: &dyn Host, batch: RecordBatch) -> Result<()> {
         let csv_cells = self.csv.is_some().then(|| batch.clone());
-        self.push_with_csv_cells(host, batch, csv_cells.as_ref())
+        self.push_with_csv_cells(host, batch.into(), csv_cells.as_ref())
     }
 
     /// For a caller that spells the cells of the CSV copy itself. It must give them wherever there is a copy.
     pub fn push_with_csv_cells(
         &mut self,
         host: &dyn Host,
-        batch: RecordBatch,
+        incoming: Incoming,
         csv_cells: Option<&RecordBatch>,
     ) -> Result<()> {
-        if batch.num_rows() == 0 {
+        if incoming.batch.num_rows() == 0 {
             return Ok(());
         }
-        let mut batch = self.typer.admit(batch)?;
+        let mut batch = self.typer.admit(incoming)?;
         if let Some((csv, cells)) = self.csv.as_mut().zip(csv_cells) {
             let lines = csv.lines_of(cells)?;
             match self.sorting {

@@ -31,8 +31,8 @@ pub enum InputKind {
     Typed(Field),
     /// As text, for the rule or a pin to type.
     Text,
-    /// As the text of values of another type, which no `decimal_separator` or `thousands` describes. The kinds are
-    /// what that type already shows. Numbers may come as they are.
+    /// As values of another type that are typed by their text, or as that text. It is spelled plainly, whatever
+    /// `decimal_separator` and `thousands` say. The kinds are what the type itself shows, before any row.
     Rendered(Kinds),
     /// As 64-bit integers, for the rule to type by value.
     Integers,
@@ -77,14 +77,14 @@ impl Plan {
     }
 
     /// Gives `array` the type that the rule has chosen for it, unless it has that already.
+    #[expect(clippy::cast_possible_truncation, reason = "the rule chooses a type that holds every value")]
     pub(super) fn convert(&self, column: usize, array: ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
         if array.data_type() == data_type {
             return Ok(array);
         }
         if let Some(text) = array.as_string_opt() {
-            let inferred = [ColumnType::Boolean, ColumnType::Integer, ColumnType::BigInt, ColumnType::Double];
-            let column_type = inferred.into_iter().find(|inferred| inferred.arrow() == *data_type);
-            let parsed = column_type.and_then(|column_type| self.parse(column, text, column_type).ok());
+            let parsed =
+                ColumnType::of_arrow(data_type).and_then(|column_type| self.parse(column, text, column_type).ok());
             return parsed.ok_or_else(|| Error::Bug("a cell does not fit the type that it voted for".into()));
         }
         let integers = array.as_primitive::<Int64Type>();
@@ -142,13 +142,15 @@ fn styles(names: &[String], options: &WriteOptions) -> Result<Vec<Style>> {
         styles[column].has_bloom_filter = true;
     }
     for column in columns("blob", &options.blob, &DEFAULT_BLOB)? {
-        (styles[column].is_blob, styles[column].dictionary) = (true, Dictionary::Never);
+        styles[column].is_blob = true;
+        styles[column].dictionary = Dictionary::Never;
     }
     for column in columns("dictionary", &options.dictionary, &[])? {
         if styles[column].is_blob && options.blob.is_some() {
             return Err(Error::Invalid(format!("blob and dictionary both name the column {}", shown(&names[column]))));
         }
-        (styles[column].is_blob, styles[column].dictionary) = (false, Dictionary::Always);
+        styles[column].is_blob = false;
+        styles[column].dictionary = Dictionary::Always;
     }
     Ok(styles)
 }

@@ -1,6 +1,9 @@
 //! Applies the typing rule to the rows of one statement, whichever file they go to.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use arrow_array::{ArrayRef, RecordBatch, cast::AsArray, types::Int64Type};
 use arrow_schema::DataType;
@@ -15,18 +18,30 @@ use crate::{
     infer::{ColumnType, FirstTextCell, Kinds, Rule, TypeEvidence},
     runtime::lock,
     value::Value,
-    wording::{Note, shown},
+    wording::{Note, merged, shown},
 };
 
 pub struct Typer {
     plan: Arc<Plan>,
     state: Mutex<State>,
+    rows: AtomicU64,
 }
 
 struct State {
     evidence: Vec<TypeEvidence>,
     settled: Arc<Settled>,
-    rows: u64,
+}
+
+/// A batch on its way to the writer.
+pub struct Incoming {
+    pub(super) batch: RecordBatch,
+    is_admitted: bool,
+}
+
+impl From<RecordBatch> for Incoming {
+    fn from(batch: RecordBatch) -> Self {
+        Self { batch, is_admitted: false }
+    }
 }
 
 impl Typer {
@@ -41,7 +56,7 @@ impl Typer {
         };
         let (kinds, settled): (Vec<_>, Vec<_>) = plan.input_kinds.iter().enumerate().map(start).unzip();
         let evidence = kinds.into_iter().map(|kinds| TypeEvidence { kinds, first_text: None }).collect();
-        Self { plan, state: Mutex::new(State { evidence, settled: settled.into(), rows: 0 }) }
+        Self { plan, state: Mutex::new(State { evidence, settled: settled.into() }), rows: 0.into() }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -69,17 +84,31 @@ impl Typer {
                 format!("row {}: {} makes column {} text", first.place, first.cell, shown(&self.plan.names[column]));
             Some(Note::on_column(column, text))
         };
-        lock(&self.state).evidence.iter_mut().enumerate().filter_map(note).collect()
+        merged(lock(&self.state).evidence.iter_mut().enumerate().filter_map(note).collect())
+    }
+
+    /// Does the work of `admit` on any thread and out of turn, unless the batch would change a type or fail.
+    pub fn preview(&self, batch: RecordBatch) -> Incoming {
+        match self.examine(&batch, 0) {
+            Ok((admitted, changes)) if changes.is_empty() => Incoming { batch: admitted, is_admitted: true },
+            _ => batch.into(),
+        }
     }
 
     /// Makes markers NULL, gives pinned columns their types, and lets the others vote.
-    pub(super) fn admit(&self, batch: RecordBatch) -> Result<RecordBatch> {
-        let (known, first_row) = {
-            let mut state = lock(&self.state);
-            state.rows += batch.num_rows() as u64;
-            let known: Vec<Kinds> = state.evidence.iter().map(|seen| seen.kinds).collect();
-            (known, state.rows - batch.num_rows() as u64 + 1)
-        };
+    pub(super) fn admit(&self, Incoming { batch, is_admitted }: Incoming) -> Result<RecordBatch> {
+        let rows_before = self.rows.fetch_add(batch.num_rows() as u64, Relaxed);
+        if is_admitted {
+            return Ok(batch);
+        }
+        let (admitted, changes) = self.examine(&batch, rows_before + 1)?;
+        self.record(changes)?;
+        Ok(admitted)
+    }
+
+    /// The batch as it goes on, and the evidence of each column to which it adds a kind of cell.
+    fn examine(&self, batch: &RecordBatch, first_row: u64) -> Result<(RecordBatch, Vec<(usize, TypeEvidence)>)> {
+        let known: Vec<Kinds> = lock(&self.state).evidence.iter().map(|seen| seen.kinds).collect();
         let mut columns = batch.columns().to_vec();
         let mut changes = Vec::new();
         for (column, (input_kind, &before)) in self.plan.input_kinds.iter().zip(&known).enumerate() {
@@ -94,8 +123,7 @@ impl Typer {
             seen.first_text.iter_mut().for_each(|first| first.place += first_row);
             changes.extend((seen.kinds != before).then_some((column, seen)));
         }
-        self.record(changes)?;
-        with_columns(&batch, columns)
+        Ok((with_columns(batch, columns)?, changes))
     }
 
     fn admit_text(&self, column: usize, array: &mut ArrayRef, before: Kinds, first_row: u64) -> Result<TypeEvidence> {

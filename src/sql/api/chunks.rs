@@ -76,8 +76,12 @@ pub struct OwnedChunk {
     _owner: Owned<sys::_duckdb_v2_data_chunk>,
 }
 
+// SAFETY: DuckDB ties a chunk to no thread.
+unsafe impl Send for OwnedChunk {}
+
 impl OwnedChunk {
-    pub(super) fn new(context: &Context, types: &[sys::duckdb_v2_logical_type_handle]) -> Result<Self, Failure> {
+    pub fn new(context: &Context, types: &[LogicalType]) -> Result<Self, Failure> {
+        let types: Vec<_> = types.iter().map(LogicalType::raw).collect();
         // SAFETY: the types are copied, and the new chunk is ours.
         unsafe {
             let raw = get!(duckdb_v2_data_chunk_create(context.factory()?, types.as_ptr(), types.len() as u64))?;
@@ -114,15 +118,13 @@ impl Rows {
         unsafe { get!(duckdb_v2_column_data_collection_row_count(self.0.raw())).map(to_usize) }
     }
 
-    /// Fails unless the rows have these `types`.
+    /// Passes the rows through `chunk`, which must have their types.
     pub fn for_each_chunk(
         &self,
-        context: &Context,
-        types: &[LogicalType],
+        chunk: &mut OwnedChunk,
         mut take: impl FnMut(&Chunk) -> error::Result<()>,
     ) -> error::Result<()> {
         let rows = self.0.raw();
-        let chunk = OwnedChunk::new(context, &types.iter().map(LogicalType::raw).collect::<Vec<_>>())?;
         // SAFETY: both states are ours, and the collection outlives them. A chunk's data lasts until the next scan.
         unsafe {
             let shared = get!(duckdb_v2_column_data_collection_shared_scan_state_create(rows))?;
@@ -130,7 +132,7 @@ impl Rows {
             let own = get!(duckdb_v2_column_data_collection_worker_scan_state_create(rows))?;
             let own = Owned::new(own, sys::duckdb_v2_column_data_collection_worker_scan_state_destroy);
             while get!(duckdb_v2_column_data_collection_scan(rows, shared.raw(), own.raw(), chunk.0))? {
-                take(&chunk)?;
+                take(chunk)?;
             }
         }
         Ok(())

@@ -26,7 +26,7 @@ impl<'a> Vector<'a> {
 
     /// A chunk with this vector, cast, as its only one.
     pub fn cast(&self, context: &Context, to: &LogicalType) -> Result<OwnedChunk, Failure> {
-        let result = OwnedChunk::new(context, &[to.raw()])?;
+        let result = OwnedChunk::new(context, slice::from_ref(to))?;
         let target = result.vector(0)?.raw;
         let mode = sys::DUCKDB_V2_CAST_MODE::DUCKDB_V2_CAST_MODE_NORMAL;
         // SAFETY: both vectors are alive. In this mode a value that does not fit fails the call.
