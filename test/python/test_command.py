@@ -161,6 +161,12 @@ def test_a_format_is_for_every_column_or_for_one():
     assert table == {"a": [1.5], "b=c": [1500], "day": [date(2024, 3, 4)]}
 
 
+def test_footer_and_order_flags():
+    flags = ["--kv-metadata", "url=https://example.org/?a=b", "--kv-metadata", "empty=", "--sort-key", "id DESC"]
+    assert converted("scores.tsv", *flags, "--parquet-version", "V2")["id"] == ["9", "12", "007"]
+    assert parquet.read_metadata("out.parquet").metadata == {b"url": b"https://example.org/?a=b", b"empty": b""}
+
+
 def test_no_clobber_keeps_a_target():
     assert converted("scores.tsv", "--no-clobber")["id"] == ["007", "12", "9"]
     earlier = Path("out.parquet").read_bytes()

@@ -51,6 +51,14 @@ def _format(texts: Sequence[str]) -> str | dict[str, str]:
     return formats[OTHERS] if formats.keys() == {OTHERS} else formats
 
 
+def _metadata(texts: Sequence[str]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} is not KEY=VALUE.")
+    # Split at the first `=`: a value, such as a URL, may hold one.
+    return dict(text.split("=", 1) for text in texts)
+
+
 READER = [
     _repeated("nullstr", "MARKER", "Read this marker as NULL in every column."),
     _repeated("nullstr-in", "COLUMN MARKER", "Read this marker as NULL in one column.", nargs=2),
@@ -75,15 +83,17 @@ READER = [
     _switch("filename", "Add a last column with each row's file."),
 ]
 
-SORT_KEY = _repeated("sort-key", "COLUMN", "Sort by this column.")
+SORT_KEY = _repeated("sort-key", "COLUMN", "Sort by this column, or with 'COLUMN DESC' in reverse.")
 
 WRITER = [
     SORT_KEY,
     _repeated("partition-by", "COLUMN", "Write a Hive folder under TARGET for each value of this column."),
     _switch("verify", "Compare the Parquet with the sources before it gets its name."),
     Option(["--clobber/--no-clobber", "overwrite"], default=None, help="Replace a target that exists, or fail."),
+    _value("parquet-version", "V1|V2", "V2 adds the delta encodings, which some readers get wrong."),
+    _repeated("kv-metadata", "KEY=VALUE", "Put this entry in the file's footer.", _metadata),
     _value("compression", "CODEC", "zstd, snappy, gzip or uncompressed."),
-    _value("compression-level", "LEVEL", "The codec's level.", int),
+    _value("compression-level", "LEVEL", "The codec's level. By default, each column's data decides.", int),
     _value("row-group-size", "ROWS", "Rows in each row group.", int),
     _repeated("bloom-filter", "COLUMN", "Give this column a Bloom filter."),
     Option(["--no-bloom-filter"], is_flag=True, help="Give none to the columns that get one by name."),
