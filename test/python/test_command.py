@@ -1,4 +1,5 @@
 import gzip
+import json
 import shlex
 import subprocess
 import sys
@@ -174,6 +175,31 @@ def test_no_clobber_keeps_a_target():
     assert result.returncode == 1
     assert "exists" in result.stderr
     assert Path("out.parquet").read_bytes() == earlier
+
+
+def test_check_shows_the_first_faults_and_counts_all():
+    clean = run("check", "scores.tsv")
+    assert (clean.returncode, clean.stdout, clean.stderr) == (0, "", "")
+    Path("feed.tsv").write_text("id\tn\n" + "a\t1\nb\tx\nc\t2\t3\nd\ty\n" * 2000)
+    result = run("check", "feed.tsv", "--types", "n=INTEGER", "--limit", "4")
+    assert result.returncode == 1
+    shown = [line.split("\t")[1:3] for line in result.stdout.splitlines()[1:]]
+    assert shown == [["3", "pin"], ["4", "width"], ["5", "pin"], ["7", "pin"]]
+    assert result.stderr == "Error: 6,000 faults: 4,000 pin, 2,000 width; for more of them, raise --limit\n"
+    [fault] = json.loads(run("check", "feed.tsv", "--limit", "1", "--json").stdout)
+    assert list(fault) == ["file", "line", "column_name", "kind", "text", "message"]
+    assert fault["text"].startswith("c\t2\t3")
+
+
+def test_a_feed_that_drifts():
+    for month, text in {"1": "id\tsold (n=1)\na\t1\n", "2": "units\tID\tnote\n2\tb\tlate\nbad\n"}.items():
+        Path(f"month={month}").mkdir()
+        Path(f"month={month}/feed.tsv").write_text(text)
+    flags = ["--union-by-name", "--rename", "sold (n=1)", "units", "--hive-partitioning", "--max-rejects", "1"]
+    table = {"id": ["a", "b"], "units": [1, 2], "note": [None, "late"], "month": [1, 2]}
+    assert converted("month=*/feed.tsv", *flags, "--rejects", "bad.tsv") == table
+    assert "bad" in Path("bad.tsv").read_text()
+    assert "not in the schema" in run("check", "scores.tsv", "--schema-of", "out.parquet").stdout
 
 
 def test_verify_exits_with_1_on_a_difference():

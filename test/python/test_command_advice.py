@@ -73,6 +73,12 @@ def test_problems_leaves_out_the_sound_columns():
     ("content", "flags", "expected"),
     [
         (b"id\tit's\na\t1\nb\tNA\n", ["--types", "it's=INTEGER"], {"id": ["a", "b"], "it's": [1, None]}),
+        (b"7\t1.5\n8\t2.5\n9\t3.5\n", [], {"column0": [7, 8, 9], "column1": [1.5, 2.5, 3.5]}),
+        (b"id;n\na;1\nb;2\n", [], {"id": ["a", "b"], "n": [1, 2]}),
+        (b"id\tn\na\t1\n! one\nb\t2\n! two\nc\t3\n", [], {"id": ["a", "b", "c"], "n": [1, 2, 3]}),
+        (b"id\tn\ncaf\xe9\t1\n", [], {"id": ["caf\xe9"], "n": [1]}),
+        (b"t\th\ns\tmm\n1\t2\n3\t4\n5\t6\n", [], {"t": [1, 3, 5], "h": [2, 4, 6]}),
+        (b"id\tn\na\t1\nb\t2\n\n2 rows in all\n", [], {"id": ["a", "b"], "n": [1, 2]}),
     ],
 )
 def test_some_advice_in_an_error_gives_the_table(content, flags, expected):

@@ -40,7 +40,7 @@ def convert(files: Sequence[str], as_json: bool, **given: Any) -> None:
     """
     sources, last = paths.sources_and_last(files, "TARGET")
     target = paths.target(last)
-    outputs = [path for path in (target, given["csv_copy"]) if path]
+    outputs = [path for path in (target, given["csv_copy"], given["rejects"]) if path]
     stream = sys.stderr if any(map(paths.is_standard_output, outputs)) else sys.stdout
     rows = _run(statement.convert(sources, target, flags.sql_options(given)), files, given)
     if as_json:
@@ -75,6 +75,23 @@ def profile(files: Sequence[str], problems: bool, suggest: bool, as_json: bool, 
     else:
         output.show_profile(shown, sys.stdout)
         output.show_notes(rows)
+
+
+@main.command(params=[_files(), *flags.READER, *COMMON, flags.QUIET])
+@click.option("--limit", type=click.IntRange(1, 100_000), default=20, help="Show this many faults, not 20.")
+def check(files: Sequence[str], limit: int, as_json: bool, **given: Any) -> None:
+    """Find every bad row in one pass, and exit with 1 if there is any."""
+    kinds = _run(statement.check(paths.sources(files), flags.sql_options(given), limit), files, given)
+    by_place = {fault.pop("ordinality"): fault for kind in kinds for fault in kind["first"]}
+    faults = [by_place[place] for place in sorted(by_place)[:limit]]
+    if as_json:
+        output.show_json(faults, sys.stdout)
+    elif faults and not given["quiet"]:
+        output.show_faults(faults, sys.stdout)
+    if total := sum(kind["count"] for kind in kinds):
+        counts = ", ".join(f"{kind['count']:,} {kind['kind']}" for kind in kinds)
+        more = "; for more of them, raise --limit" if total > limit else ""
+        raise click.ClickException(f"{total:,} {'fault' if total == 1 else 'faults'}: {counts}{more}")
 
 
 @main.command(params=[_files("SOURCE... PARQUET"), *flags.READER, *COMMON, flags.QUIET])

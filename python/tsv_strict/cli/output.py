@@ -33,6 +33,10 @@ def show_conversion(rows: Sequence[Row], stream: TextIO) -> None:
     _table(rows, {name: name.replace("_", " ") for name in names}, stream)
 
 
+def show_faults(rows: Sequence[Row], stream: TextIO) -> None:
+    _table(rows, {name: name for name in ("file", "line", "kind", "message")}, stream)
+
+
 def show_findings(rows: Sequence[Row], stream: TextIO) -> None:
     names = ("finding", "count", "ok", "example")
     _table(rows, {"column_name": "column", **{name: name for name in names}}, stream)
