@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import duckdb
 from distributed import Client, get_worker
@@ -13,6 +12,9 @@ from tsv_strict import statement
 from tsv_strict.connection import connect
 from tsv_strict.statement import Options, Row, StrPath
 from tsv_strict.storage import register_s3
+
+# Where a column's values come from, in the order in which such columns stand in a table.
+ORIGINS = ["cells", "folder", "filename"]
 
 
 def convert(
@@ -29,22 +31,20 @@ def convert(
     `sources` are files or globs, as the workers see them. `options` are those of `tsv_strict_convert`,
     `config` is DuckDB's settings for each task, and `storage_options` go to s3fs.
     """
-    patterns = statement.as_paths(sources)
+    if options.get("partition_by"):
+        raise duckdb.InvalidInputException("partition_by publishes in one step, and so needs tsv_strict.convert")
     job = _Job(os.fspath(folder).rstrip("/") + "/", options, config or {}, storage_options)
     # Nothing is pure: the same call must see files that have changed since the last.
-    files, reader_options = client.submit(job.plan, patterns, pure=False).result()
-    schemas = client.gather(client.map(job.type_file, files, options=reader_options, pure=False))
-    for file, schema in zip(files, schemas, strict=True):
-        if [column.name for column in schema] != [column.name for column in schemas[0]]:
-            client.submit(job.refuse_headers, files[0], file, reader_options, pure=False).result()
-    parts: list[Row] = client.gather(client.map(job.write_file, files, types=_join_types(schemas), pure=False))
+    listing, reader_options = client.submit(job.plan, statement.as_paths(sources), pure=False).result()
+    files = [entry["file"] for entry in listing]
+    surveying = client.map(job.survey, files, options=reader_options, pure=False)
+    surveys = client.gather(surveying)
+    if conflicting := _files_in_conflict(files, surveys, options):
+        client.submit(job.refuse, conflicting, reader_options, pure=False).result()
+    schema = _joined_schema(surveys)
+    # Given the survey as a future, a task goes to the worker that has just read its file.
+    parts: list[Row] = client.gather(client.map(job.write_file, listing, surveying, schema=schema, pure=False))
     return parts
-
-
-class _Column(NamedTuple):
-    name: str
-    type: str
-    has_values: bool
 
 
 @dataclass(frozen=True)
@@ -56,63 +56,85 @@ class _Job:
     config: Mapping[str, Any]
     storage_options: Mapping[str, Any] | None
 
-    def plan(self, patterns: Sequence[str]) -> tuple[list[str], Options]:
-        """The files, and the options with which to type them."""
+    def plan(self, patterns: Sequence[str]) -> tuple[list[Row], Options]:
+        """The files with the names of their parts, and the options with which to survey them."""
         with self._connect(patterns) as connection:
-            files = [file for pattern in patterns for file in _expand(connection, pattern)]
-            # Planned but not run, the whole conversion refuses bad options, a missing folder and clashing names.
-            whole = statement.convert(files, self.folder, self.options)
+            # Planned but not run, the whole conversion refuses bad options, clashing names and targets to be kept.
+            whole = statement.convert(patterns, self.folder, self.options)
             connection.execute(f"EXPLAIN {whole.sql}", whole.parameters)
-            [(known,)] = connection.execute(
-                "SELECT flatten(list(parameters)) FROM duckdb_functions() WHERE function_name = 'tsv_strict_profile'"
-            ).fetchall()
-        # The `filename` column is not in the files, so it cannot be pinned.
-        return files, {name: value for name, value in self.options.items() if name in known and name != "filename"}
+            for_writing = _options_of(connection, "tsv_strict_convert") - _options_of(connection, "tsv_strict_survey")
+            listing = statement.files(patterns).run(connection)
+        return listing, {name: value for name, value in self.options.items() if name not in for_writing}
 
-    def type_file(self, file: str, options: Options) -> list[_Column]:
+    def survey(self, file: str, options: Options) -> Row:
         with self._connect([file]) as connection:
-            rows = statement.profile([file], options).run(connection)
-        return [_Column(row["column_name"], row["column_type"], row["value_count"] > 0) for row in rows]
+            [survey] = statement.survey([file], options).run(connection)
+        return survey
 
-    def refuse_headers(self, first: str, other: str, options: Options) -> None:
-        """Read as one table, the two files get the extension's own account of how they differ."""
-        with self._connect([first, other]) as connection:
-            statement.describe([first, other], options).run(connection)
-        raise duckdb.InvalidInputException(f"{first} and {other} have different columns")
+    def refuse(self, files: Sequence[str], options: Options) -> None:
+        """Read as one table, the files get the extension's own account of what is wrong."""
+        with self._connect(files) as connection:
+            statement.survey(files, options).run(connection)
+        raise duckdb.InvalidInputException(f"{' and '.join(files)} have different columns")
 
-    def write_file(self, file: str, types: dict[str, str]) -> Row:
-        with self._connect([file]) as connection:
-            [part] = statement.convert([file], self.folder, {**self.options, "types": types}).run(connection)
-        return part
+    def write_file(self, entry: Row, survey: Row, schema: dict[str, str]) -> Row:
+        # Unlike pins, a schema changes no cell of a file that has changed since its survey.
+        options = {**self.options, "schema_of": schema}
+        # The plan has looked for earlier targets. What is there now may be this task's own, from a lost worker.
+        options.pop("overwrite", None)
+        with self._connect([entry["file"]]) as connection:
+            [part] = statement.convert([entry["file"]], self.folder + entry["parquet_name"], options).run(connection)
+        return {**part, "notes": list(dict.fromkeys(survey["notes"] + part["notes"]))}
 
     def _connect(self, paths: Sequence[str]) -> duckdb.DuckDBPyConnection:
         # A worker runs a task on each of its threads, so a task gets one thread and that share of the memory.
         worker = get_worker()
-        share = {"threads": 1, "temp_directory": worker.local_directory}
+        share = {"threads": 1, "temp_directory": worker.local_directory, "tsv_strict_print_notes": False}
         if limit := worker.memory_manager.memory_limit:
             share["memory_limit"] = f"{limit // worker.state.nthreads // 2}B"  # Dask pauses a worker near its limit.
         connection = connect(config={**share, **self.config})
-        register_s3(connection, [*paths, self.folder], self.storage_options)
+        register_s3(connection, [*paths, self.folder, *self.options.values()], self.storage_options)
         return connection
 
 
-def _expand(connection: duckdb.DuckDBPyConnection, pattern: str) -> list[str]:
-    # As for the extension, brackets in the name of a file that exists are no pattern.
-    if Path(pattern).is_file():
-        return [pattern]
-    matches = connection.execute("SELECT file FROM glob(?) ORDER BY file", [pattern]).fetchall()
-    # A pattern with no match stays, for the extension to refuse.
-    return [file for (file,) in matches] or [pattern]
+def _options_of(connection: duckdb.DuckDBPyConnection, function: str) -> set[str]:
+    query = "SELECT unnest(parameters) FROM duckdb_functions() WHERE function_name = ?"
+    return {name for (name,) in connection.execute(query, [function]).fetchall()}
 
 
-def _join_types(schemas: Sequence[Sequence[_Column]]) -> dict[str, str]:
-    types = {}
+def _files_in_conflict(files: Sequence[str], surveys: Sequence[Row], options: Options) -> list[str]:
+    """Files that are each sound, but make no table together."""
+    bad_rows = 0
+    for count, survey in enumerate(surveys, 1):
+        bad_rows += survey["bad_rows"]
+        if bad_rows and bad_rows > int(options["max_rejects"]):
+            return [file for file, survey in zip(files[:count], surveys, strict=False) if survey["bad_rows"]]
+    if not options.get("union_by_name"):
+        names = [[column["name"] for column in survey["columns"]] for survey in surveys]
+        for file, own in zip(files, names, strict=True):
+            if own != names[0]:
+                return [files[0], file]
+    return []
+
+
+def _joined_schema(surveys: Sequence[Row]) -> dict[str, str]:
+    """Each column's type over all the files, under the name and in the order in which it first appears."""
+    by_name: dict[str, list[Row]] = {}
+    columns = [column for survey in surveys for column in survey["columns"]]
+    for column in sorted(columns, key=lambda column: ORIGINS.index(column["origin"])):
+        same = by_name.setdefault(column["name"].lower(), [])
+        same.append(column)
+        if column["origin"] != same[0]["origin"]:
+            raise duckdb.InvalidInputException(
+                f"{column['name']!r} is a column of some files, and comes from the path of others; rename the column"
+            )
     with connect() as connection:
-        for columns in zip(*schemas, strict=True):
-            name, common, _ = columns[0]
-            # Files that agree need no rule, which is also how the user's own pins pass through.
-            if any(column.type != common for column in columns):
-                votes = list({column.type if column.has_values else None for column in columns})
-                [(common,)] = connection.execute("SELECT tsv_strict_common_type(?)", [votes]).fetchall()
-            types[name] = common
-    return types
+        return {same[0]["name"]: _common_type(connection, same) for same in by_name.values()}
+
+
+def _common_type(connection: duckdb.DuckDBPyConnection, columns: Sequence[Row]) -> str:
+    # Files that agree need no rule, which is also how the user's own pins pass through.
+    if len({column["type"] for column in columns}) == 1:
+        return str(columns[0]["type"])
+    votes = list({column["vote"] for column in columns})
+    return str(connection.execute("SELECT tsv_strict_common_type(?)", [votes]).fetchall()[0][0])

@@ -35,6 +35,14 @@ def profile(paths: Sequence[str], options: Options) -> Statement:
     return _call("tsv_strict_profile", [list(paths)], options)
 
 
+def files(paths: Sequence[str]) -> Statement:
+    return _call("tsv_strict_files", [list(paths)], {})
+
+
+def survey(paths: Sequence[str], options: Options) -> Statement:
+    return _call("tsv_strict_survey", [list(paths)], options)
+
+
 def check(paths: Sequence[str], options: Options, limit: int) -> Statement:
     """For each kind of fault, its `count` and its `first` faults, each with its `ordinality` among all."""
     call = _call("tsv_strict_check", [list(paths)], options)

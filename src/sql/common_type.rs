@@ -7,6 +7,18 @@ use crate::{
     value::Value,
 };
 
+/// The vote of a BIGINT column that stays within 2^53, and so beside a DOUBLE is no text.
+const SAFE_BIGINT: &str = "SAFE_BIGINT";
+
+/// What a file whose column has these kinds gives to the function.
+pub fn vote(kinds: Kinds) -> Option<String> {
+    match kinds {
+        Kinds::NONE => None,
+        Kinds::BIG => Some(SAFE_BIGINT.into()),
+        _ => Some(kinds.column_type().to_string()),
+    }
+}
+
 pub fn register(extension: &Extension<'_>) -> Result<()> {
     extension.register_scalar_function::<CommonType>(&Signature {
         name: "tsv_strict_common_type",
@@ -26,7 +38,7 @@ impl ScalarFunction for CommonType {
         let Value::List(types) = types else { return Ok(Value::Null) };
         let mut joined = Kinds::NONE;
         for name in types.iter().filter(|name| **name != Value::Null).map(Value::to_text) {
-            let kinds = Kinds::of_type(name.parse()?);
+            let kinds = if name == SAFE_BIGINT { Some(Kinds::BIG) } else { Kinds::of_type(name.parse()?) };
             joined |= kinds.ok_or_else(|| Error::invalid(format!("inference never gives {name}")))?;
         }
         Ok(joined.column_type().to_string().into())

@@ -21,6 +21,7 @@ mod report;
 mod scan_ranges;
 mod session;
 mod statement;
+mod survey;
 mod to_vectors;
 mod unwritten_target;
 mod verify;
@@ -48,5 +49,6 @@ fn register(extension: &Extension<'_>) -> Result<()> {
     report::register::<crate::convert::Conversion>(extension)?;
     report::register::<verify::Verification>(extension)?;
     report::register::<files::Listing>(extension)?;
+    report::register::<survey::PartSurvey>(extension)?;
     common_type::register(extension)
 }

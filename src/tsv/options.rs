@@ -37,6 +37,8 @@ pub struct ReadOptions {
     pub typing: Typing,
     /// Whether [`super::Table::preambles`] will be called.
     pub keeps_preamble: bool,
+    /// Whether the table has other files too, read elsewhere, so that options may name columns that these lack.
+    pub is_part: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

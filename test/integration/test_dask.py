@@ -9,6 +9,7 @@ import duckdb
 import pytest
 from pyarrow import parquet
 
+import tsv_strict
 from tsv_strict import statement
 from tsv_strict.dask import convert
 
@@ -21,11 +22,15 @@ def out(tmp_path):
 
 def write(**files):
     for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(f"{name}.tsv").write_text(text)
 
 
 def tables(folder):
-    return {path.name: parquet.read_table(path) for path in Path(folder).glob("*.parquet")}
+    return {
+        path.relative_to(folder).as_posix(): parquet.ParquetFile(path).read()
+        for path in Path(folder).rglob("*.parquet")
+    }
 
 
 @pytest.mark.parametrize(
@@ -56,6 +61,59 @@ def test_the_parts_are_those_that_one_machine_writes(client, connection, out, op
     assert len({table.schema for table in tables(out).values()}) == 1
 
 
+def assert_as_on_one_machine(client, out, sources, **options):
+    parts = convert(client, sources, out, **options)
+    alone = tsv_strict.convert(sources, "alone/", **options)
+    assert [part["rows"] for part in parts] == [part["rows"] for part in alone]
+    assert tables(out) == tables("alone")
+    return parts
+
+
+def test_columns_that_drift_in_hive_folders(client, out):
+    write(**{"y=1/feed": "id\tsold\na\t1\n", "y=0.5/m=01/feed": "Note\tunits\tID\n7\t0.5\tb\nNA\t2\tc\n"})
+    options = {"rename": {"sold": "units"}, "nullstr": {"note": "NA"}, "dtypes": {"Note": "BIGINT"}, "sort_key": "note"}
+    sources = ["y=1/feed.tsv", "y=0.5/*/feed.tsv"]
+    assert_as_on_one_machine(client, out, sources, union_by_name=True, hive_partitioning=True, filename=True, **options)
+    assert tables(out)["y=1/feed.parquet"].to_pylist() == [
+        {"id": "a", "units": 1.0, "Note": None, "y": 1.0, "m": None, "filename": "y=1/feed.tsv"}
+    ]
+
+
+def test_big_integers_join_by_their_values(client, out):
+    write(
+        a="id\tsafe\thuge\twhole\nx\t5000000001\t9007199254740993\t5000000001\n",
+        b="id\tsafe\thuge\twhole\ny\t0.5\t0.5\t1\n",
+    )
+    parts = assert_as_on_one_machine(client, out, "*.tsv", big_integers=True, verify=True)
+    assert tables(out)["b.parquet"].schema.types[1:] == ["double", "string", "int64"]
+    assert len(parts) == 2
+
+
+def test_a_name_that_exists_is_no_pattern(client, out):
+    write(**{"w?": "id\tn\na\t1\n", "wx": "id\tn\nb\t2\n"})
+    assert [Path(part["file"]).name for part in convert(client, "w?.tsv", out)] == ["w?.parquet"]
+
+
+def test_a_file_that_changes_between_its_tasks_loses_no_zeros(client, out):
+    def change_after_the_survey(path):
+        from tsv_strict import statement
+
+        original = statement.convert
+
+        def convert_changed(paths, target, options):
+            if "schema_of" in options:
+                Path(path).write_text("id\tn\na\t007\n")
+            return original(paths, target, options)
+
+        statement.convert = convert_changed
+
+    write(a="id\tn\na\t7\n")
+    client.run(change_after_the_survey, "a.tsv")
+    with pytest.raises(duckdb.Error, match="'007'"):
+        convert(client, "a.tsv", out)
+    assert list(out.iterdir()) == []
+
+
 def test_a_second_call_sees_changed_files(client, out):
     write(a="n\tname\n1\tx\n")
     convert(client, [Path("a.tsv")], out)
@@ -69,7 +127,11 @@ def test_a_second_call_sees_changed_files(client, out):
     [
         (["a.tsv", "renamed.tsv"], {}, r"(?s)a\.tsv.*renamed\.tsv|renamed\.tsv.*a\.tsv"),
         (["a.tsv", "ragged.tsv"], {}, "line 3"),
-        (["a.tsv", "twin/a.tsv"], {}, "would both be written"),
+        (["a.tsv", "a.tsv"], {}, "would both be written"),
+        (["a.tsv", "renamed.tsv"], {"schema_of": {"x": "INTEGER", "y": "INTEGER"}}, "'z' is not in the schema"),
+        (["a.tsv", "renamed.tsv"], {"union_by_name": True, "types": {"q": "DATE"}}, "'q'"),
+        (["a.tsv", "x=1/b.tsv"], {"union_by_name": True, "hive_partitioning": True}, "rename the column"),
+        (["a.tsv"], {"partition_by": "x"}, "tsv_strict.convert"),
         (["a.tsv", "absent/*.tsv"], {}, "absent"),
         (["a.tsv"], {"no_such_option": 1}, "no_such_option"),
         (["a.tsv"], {"compression": "rar"}, "rar"),
@@ -77,8 +139,7 @@ def test_a_second_call_sees_changed_files(client, out):
     ],
 )
 def test_a_refusal_comes_before_any_part(client, out, sources, options, words):
-    Path("twin").mkdir()
-    write(a="x\ty\n1\t2\n", renamed="x\tz\n1\t2\n", ragged="x\ty\n1\t2\n1\t2\t3\n", **{"twin/a": "x\ty\n1\t2\n"})
+    write(a="x\ty\n1\t2\n", renamed="x\tz\n1\t2\n", ragged="x\ty\n1\t2\n1\t2\t3\n", **{"x=1/b": "z\ty\n1\t2\n"})
     with pytest.raises(duckdb.Error, match=words):
         convert(client, sources, out, **options)
     assert list(out.iterdir()) == []

@@ -1,5 +1,6 @@
 import gzip
 import random
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -74,6 +75,14 @@ def test_the_command_fails_plainly(bucket, parts, arguments):
     assert result.returncode == 1
     assert "missing" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_dask_takes_an_object_that_exists_for_no_pattern(s3, s3_endpoint, bucket, client):
+    s3.pipe_file(f"{bucket}/a[1].tsv", b"id\tn\nmeant\t1\n")
+    s3.pipe_file(f"{bucket}/a1.tsv", b"id\tn\nother\t2\n")
+    tsv_strict.dask.convert(client, f"{bucket}/a[1].tsv", "out", storage_options={"endpoint_url": s3_endpoint})
+    assert [path.name for path in Path("out").iterdir()] == ["a[1].parquet"]
+    assert parquet.ParquetFile("out/a[1].parquet").read()["id"].to_pylist() == ["meant"]
 
 
 def test_dask_workers_read_and_write_objects(s3, s3_endpoint, bucket, parts, client):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import duckdb
 import pytest
-
 from test_advice import ADVICE, read
 
 CELLS = {

@@ -15,6 +15,16 @@ pub struct Described {
     pub notes: Vec<Note>,
 }
 
+impl Column {
+    pub fn origin_name(&self) -> &'static str {
+        match self.origin {
+            Origin::Cells(_) | Origin::Nowhere => "cells",
+            Origin::Folder(_) => "folder",
+            Origin::Filename => "filename",
+        }
+    }
+}
+
 pub fn describe(join: &mut Join<'_>) -> Result<Described> {
     let options = join.options.clone();
     let (mut named, repeated_names) = named_origins(join);
@@ -28,11 +38,9 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
     }
     let names: Vec<String> = named.iter().map(|(name, _)| name.clone()).collect();
     let mut rules = options.typing.rules(&names);
-    rules.check(&names)?;
-    // Next month's file may have only the new name, so that is the one to look for.
-    let lookup = Lookup::new(if options.rename.is_empty() { &[] } else { &names });
-    if let Some((old, _)) = options.rename.iter().find(|(_, new)| lookup.find(new).is_none()) {
-        return Err(unknown_column("rename", old, &names));
+    if !options.is_part {
+        rules.check(&names)?;
+        check_renames(&options.rename, &names)?;
     }
 
     let mut columns = Vec::new();
@@ -62,6 +70,13 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
     }
     let notes = [merged(repeated_names), merged(surprises), notes_on_lacking_columns(join, &columns)].concat();
     Ok(Described { columns, rules, notes })
+}
+
+/// Next month's file may have only the new name, so that is the one to look for.
+fn check_renames(renames: &[(String, String)], names: &[String]) -> Result<()> {
+    let lookup = Lookup::new(if renames.is_empty() { &[] } else { names });
+    let unknown = renames.iter().find(|(_, new)| lookup.find(new).is_none());
+    unknown.map_or(Ok(()), |(old, _)| Err(unknown_column("rename", old, names)))
 }
 
 /// The columns of cells, then those that the paths give, and the notes on names that were repeated.
