@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
+import fsspec
 from distributed import Client, get_worker
 
 from tsv_strict import statement
@@ -43,8 +46,10 @@ def convert(
         client.submit(job.refuse, conflicting, reader_options, pure=False).result()
     schema = _joined_schema(surveys)
     # Given the survey as a future, a task goes to the worker that has just read its file.
-    parts: list[Row] = client.gather(client.map(job.write_file, listing, surveying, schema=schema, pure=False))
-    return parts
+    written = client.gather(client.map(job.write_file, listing, surveying, schema=schema, pure=False))
+    if options.get("rejects"):
+        client.submit(job.write_rejects, [rejects for _, rejects in written], pure=False).result()
+    return [part for part, _ in written]
 
 
 @dataclass(frozen=True)
@@ -77,14 +82,28 @@ class _Job:
             statement.survey(files, options).run(connection)
         raise duckdb.InvalidInputException(f"{' and '.join(files)} have different columns")
 
-    def write_file(self, entry: Row, survey: Row, schema: dict[str, str]) -> Row:
+    def write_file(self, entry: Row, survey: Row, schema: dict[str, str]) -> tuple[Row, bytes]:
+        """The part's summary, and the contents of its own file of rejects."""
         # Unlike pins, a schema changes no cell of a file that has changed since its survey.
         options = {**self.options, "schema_of": schema}
         # The plan has looked for earlier targets. What is there now may be this task's own, from a lost worker.
         options.pop("overwrite", None)
-        with self._connect([entry["file"]]) as connection:
-            [part] = statement.convert([entry["file"]], self.folder + entry["parquet_name"], options).run(connection)
-        return {**part, "notes": list(dict.fromkeys(survey["notes"] + part["notes"]))}
+        target = self.folder + entry["parquet_name"]
+        with self._connect([entry["file"]]) as connection, TemporaryDirectory() as scratch:
+            if rejects := options.get("rejects"):
+                options["rejects"] = Path(scratch, Path(rejects).name)
+            [part] = statement.convert([entry["file"]], target, options).run(connection)
+            part["notes"] = list(dict.fromkeys(survey["notes"] + part["notes"]))
+            return part, options["rejects"].read_bytes() if rejects else b""
+
+    def write_rejects(self, of_parts: Sequence[bytes]) -> None:
+        first, *others = of_parts
+        rows = [contents.partition(b"\n")[2] for contents in others]  # Each starts with the same header.
+        path = os.fspath(self.options["rejects"])
+        # On S3, to make the folders above a file would be to make its bucket.
+        settings = {"auto_mkdir": False, **(self.storage_options or {})} if "://" in path else {}
+        with fsspec.open(path, "wb", expand=False, **settings) as file:
+            file.write(b"".join([first, *rows]))
 
     def _connect(self, paths: Sequence[str]) -> duckdb.DuckDBPyConnection:
         # A worker runs a task on each of its threads, so a task gets one thread and that share of the memory.

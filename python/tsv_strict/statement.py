@@ -47,7 +47,7 @@ def check(paths: Sequence[str], options: Options, limit: int) -> Statement:
     """For each kind of fault, its `count` and its `first` faults, each with its `ordinality` among all."""
     call = _call("tsv_strict_check", [list(paths)], options)
     columns = "kind, count(*) AS count, min_by(fault, ordinality, ?) AS first"
-    sql = f"SELECT {columns} {call.sql} WITH ORDINALITY AS fault GROUP BY kind ORDER BY min(ordinality)"
+    sql = f"SELECT {columns} FROM ({call.sql} WITH ORDINALITY) AS fault GROUP BY kind ORDER BY min(ordinality)"
     return Statement(sql, [limit, *call.parameters])
 
 

@@ -1,11 +1,13 @@
 import os
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
+import psutil
 import pytest
 from pyarrow import parquet
 
@@ -87,6 +89,31 @@ def test_big_integers_join_by_their_values(client, out):
     parts = assert_as_on_one_machine(client, out, "*.tsv", big_integers=True, verify=True)
     assert tables(out)["b.parquet"].schema.types[1:] == ["double", "string", "int64"]
     assert len(parts) == 2
+
+
+def test_the_rejects_of_all_files_make_one_file_and_share_one_limit(client, out):
+    write(a="id\tn\na\t1\nshort\nb\t2\n", b="id\tn\nc\t3\n", c="id\tn\nd\t4\ne\t5\tlong\nf\t6\n")
+    with pytest.raises(duckdb.Error, match="max_rejects is 1, but 2 rows are bad"):
+        convert(client, "?.tsv", out, max_rejects=1, rejects="bad/rows.tsv")
+    assert list(out.iterdir()) == []
+    parts = convert(client, "?.tsv", out, max_rejects=2, rejects="bad/rows.tsv")
+    assert [(part["rows"], part["rejects"]) for part in parts] == [(2, 1), (1, 0), (2, 1)]
+    tsv_strict.convert("?.tsv", "alone/", max_rejects=2, rejects="alone.tsv")
+    assert Path("bad/rows.tsv").read_bytes() == Path("alone.tsv").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts bytes in /proc")
+def test_a_file_is_read_twice_as_on_one_machine(client, out):
+    def bytes_read():
+        return sum(client.run(lambda: psutil.Process().io_counters().read_chars).values())
+
+    write(small="id\tn\na\t1\n", large="id\tn\n" + "some text\t1\n" * 1_000_000)
+    for worker in client.scheduler_info()["workers"]:
+        # A first task reads Python's modules and the extension.
+        client.submit(tsv_strict.convert, "small.tsv", "warm.parquet", workers=worker, pure=False).result()
+    before = bytes_read()
+    convert(client, "large.tsv", out)
+    assert round((bytes_read() - before) / Path("large.tsv").stat().st_size) == 2
 
 
 def test_a_name_that_exists_is_no_pattern(client, out):

@@ -37,7 +37,10 @@ ERRORS = {
     "preamble over rows that end in a tab": (b"by\tme\np\tq\tr\n1\t2\t3\t\n", [[(1, 2, 3)]]),
     "a stray NUL": (b"p\0\tq\n1\t2\n", []),
     "title": (b"\nx\t\np\tq\na\tb\n", [[("a", "b")], [("p", "q"), ("a", "b")]]),
-    "header or remark": (b"##\n#p\tq\n#a\tb\nc\td\ne\tf\n", [[("#p", "q"), ("#a", "b"), ("c", "d"), ("e", "f")], [("e", "f")], [("#a", "b"), ("c", "d"), ("e", "f")]]),
+    "header or remark": (
+        b"##\n#p\tq\n#a\tb\nc\td\ne\tf\n",
+        [[("#p", "q"), ("#a", "b"), ("c", "d"), ("e", "f")], [("e", "f")], [("#a", "b"), ("c", "d"), ("e", "f")]],
+    ),
     "header or data": (b"a\t1\nb\t2\n", [[("a", 1), ("b", 2)], [("b", 2)]]),
     "commas": (b"p,q\n1,2\n", [[(1, 2)], [("1,2",)]]),
     "bars": (b"p|q\n1|2\n", [[(1, 2)], [("1|2",)]]),

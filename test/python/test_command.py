@@ -87,10 +87,6 @@ def test_notes_go_to_standard_error():
     assert "absent" not in result.stdout
 
 
-def test_describe_shows_notes_too():
-    assert run("describe", "scores.tsv").stderr.count("'NA' makes column 'score' text") == 1
-
-
 def test_quiet_shows_only_errors():
     result = run("convert", "scores.tsv", "out.parquet", "--quiet")
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")

@@ -53,8 +53,7 @@ def convert(files: Sequence[str], as_json: bool, **given: Any) -> None:
 @main.command(params=[_files(), *flags.READER, flags.SORT_KEY, *COMMON])
 def describe(files: Sequence[str], as_json: bool, **given: Any) -> None:
     """Show each column's name and type."""
-    query = statement.describe(paths.sources(files), flags.sql_options(given))
-    rows = _run(query, files, given, print_notes=not as_json)
+    rows = _run(statement.describe(paths.sources(files), flags.sql_options(given)), files, given)
     (output.show_json if as_json else output.show_schema)(rows, sys.stdout)
 
 

@@ -40,6 +40,8 @@ impl Reading {
         // The derived text has every field, so a new option cannot be forgotten here.
         let text = |options: &ReadOptions| format!("{options:?} {block_bytes}");
         let hash = |text: &str| twox_hash::XxHash3_64::oneshot(text.as_bytes());
+        // Only the join of surveys asks whether they are a part.
+        let options = &ReadOptions { is_part: false, ..options.clone() };
         let mut without_schema = ReadOptions { schema_of: None, ..options.clone() };
         without_schema.typing.schema.clear();
         let whole = text(options);
