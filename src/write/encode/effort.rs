@@ -33,7 +33,7 @@ pub enum Effort {
     Level(i32),
     /// Takes only long, near matches, and leaves the rest to the entropy coder. A sixth of level 9's time.
     Quick,
-    /// Level 3 without its shortest matches, which cost more than they save in words. A quarter of level 9's time.
+    /// Level 4 without its shortest matches, which cost more than they save in words. A third of level 9's time.
     Medium,
     /// Weighs several matches at each place. Three fifths of level 9's time.
     Lazy,
@@ -54,9 +54,9 @@ impl Effort {
         match self {
             Self::Level(level) => vec![CompressionLevel(level)],
             Self::Quick => search(Strategy::ZSTD_fast, 13, 7),
-            Self::Medium => [search(Strategy::ZSTD_dfast, 16, 6), vec![ChainLog(16)]].concat(),
-            Self::Lazy => [search(Strategy::ZSTD_lazy, 18, 6), vec![SearchLog(3)]].concat(),
-            Self::Thorough => [search(Strategy::ZSTD_lazy2, 20, 5), vec![SearchLog(4)]].concat(),
+            Self::Medium => [search(Strategy::ZSTD_dfast, 18, 6), vec![ChainLog(18), WindowLog(22)]].concat(),
+            Self::Lazy => [search(Strategy::ZSTD_lazy, 18, 6), vec![SearchLog(3), WindowLog(22)]].concat(),
+            Self::Thorough => [search(Strategy::ZSTD_lazy2, 20, 5), vec![SearchLog(4), WindowLog(22)]].concat(),
             Self::Hasty => search(Strategy::ZSTD_fast, 17, 4),
             Self::ShortMatches => [search(Strategy::ZSTD_btopt, 10, 3), vec![WindowLog(12), TargetLength(2)]].concat(),
         }
