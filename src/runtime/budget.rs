@@ -97,9 +97,10 @@ impl Reservation {
         self.bytes = bytes;
     }
 
-    /// Whether nobody else holds any of the share.
-    pub fn is_alone(&self) -> bool {
-        self.share.used.load(Relaxed) == self.bytes
+    /// Whether others hold some of the share too, and all together over half of it. Many holders get only that much,
+    /// since each has buffers that nobody counts, and one that is idle cannot be asked to give anything back.
+    pub fn is_crowded(&self) -> bool {
+        self.share.used.load(Relaxed) > self.bytes.max(self.share.limit / 2)
     }
 
     /// Whether all the holders together have passed the limit.

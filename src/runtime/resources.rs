@@ -15,8 +15,6 @@ use super::{
 #[derive(Clone)]
 pub struct Resources {
     pub threads: usize,
-    /// DuckDB's `memory_limit`, in bytes.
-    pub memory: usize,
     pub budget: Budget,
     /// How much text is split at a time. A block and its index should fit in a core's cache.
     pub block_bytes: usize,
@@ -30,11 +28,10 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn new(threads: usize, memory: usize, temp_directory: String) -> Self {
+    pub fn new(threads: usize, memory_limit: usize, temp_directory: String) -> Self {
         Self {
             threads,
-            memory,
-            budget: Budget::new(memory, threads),
+            budget: Budget::new(memory_limit, threads),
             block_bytes: 128 << 10,
             max_scratch_bytes: u64::MAX,
             scratch: Arc::new(move || scratch_in(&temp_directory)),

@@ -80,7 +80,7 @@ impl Sorter {
             self.hold(batch)?;
         }
         // Where other sorts hold the share, this one makes shorter runs, but not so short that merging them is slow.
-        let is_crowded_out = self.memory.is_overdrawn() && self.memory.bytes() > least.max(self.budget / FAN_IN);
+        let is_crowded_out = self.memory.is_crowded() && self.memory.bytes() > least.max(self.budget / (2 * FAN_IN));
         if is_crowded_out || self.memory.bytes() > self.budget { self.spill(host) } else { Ok(()) }
     }
 

@@ -45,7 +45,7 @@ pub struct PlacedGroup {
 pub struct Footer {
     file: FileMetaData,
     held: Vec<PlacedGroup>,
-    /// The earlier row groups, in Thrift.
+    /// The earlier row groups, in Thrift and compressed.
     serialized: Vec<Kept<Bytes>>,
     spool: Spool,
     /// What comes before the number of rows, and after the row groups.
@@ -94,7 +94,10 @@ impl Footer {
         }
         let (head, tail) = self.head_and_tail;
         let mut len = 0;
-        let groups = self.serialized.into_iter().map(|kept| self.spool.get(kept));
+        let groups = self
+            .serialized
+            .into_iter()
+            .map(|kept| Result::<Bytes>::Ok(zstd::decode_all(&*self.spool.get(kept)?)?.into()));
         for part in [Ok(head), Ok(counts(self.rows, self.groups))].into_iter().chain(groups).chain([Ok(tail)]) {
             let part = part?;
             len += part.len();
@@ -120,7 +123,7 @@ impl Footer {
         let (head, tail) = &self.head_and_tail;
         let groups = footer.strip_prefix(&**head).and_then(|rest| rest.strip_prefix(&*counts)?.strip_suffix(&**tail));
         let groups = groups.ok_or_else(|| Error::Bug("a footer is not laid out as expected".into()))?;
-        self.serialized.push(self.spool.put(Bytes::copy_from_slice(groups))?);
+        self.serialized.push(self.spool.put(zstd::bulk::compress(groups, 1)?.into())?);
         Ok(indexes)
     }
 }

@@ -24,6 +24,8 @@ use crate::{
 
 /// Small columns share a task, up to this many bytes.
 const TASK_BYTES: usize = 256 << 10;
+/// About what a chunk's metadata and page indexes take in memory.
+const SUMMARY_BYTES: usize = 1536;
 
 pub struct Pipeline {
     plan: Arc<Plan>,
@@ -111,7 +113,7 @@ impl Pipeline {
             // Running further ahead would keep no more threads busy.
             let is_far_ahead = newest.abs_diff(*oldest) > 1 && self.tasks.is_full();
             let is_out_of_room =
-                self.memory.is_overdrawn() || self.memory.bytes() > self.resources.budget.row_groups_of_a_file;
+                self.memory.is_crowded() || self.memory.bytes() > self.resources.budget.row_groups_of_a_file;
             if !(self.tasks.is_ready() || is_far_ahead || is_out_of_room) {
                 return Ok(());
             }
@@ -121,7 +123,7 @@ impl Pipeline {
 
     /// Whether the statement's other files have left too little room for this one.
     pub fn is_crowded_out(&self) -> bool {
-        self.memory.is_overdrawn() && !self.memory.is_alone()
+        self.task_groups.is_empty() && self.memory.is_crowded()
     }
 
     /// The number of rows, and the file.
@@ -184,8 +186,8 @@ impl Pipeline {
             group.encoded[column].reserve_exact(leaves.len());
             for Chunk { bytes, summary } in leaves {
                 let kept = if self.file.is_some() {
-                    group.waiting_chunk_bytes += bytes.len();
-                    self.waiting_chunk_bytes += bytes.len();
+                    group.waiting_chunk_bytes += bytes.len() + SUMMARY_BYTES;
+                    self.waiting_chunk_bytes += bytes.len() + SUMMARY_BYTES;
                     Kept::InMemory(bytes)
                 } else {
                     self.spool.put(bytes)?

@@ -69,7 +69,7 @@ fn a_footer_that_was_put_aside_in_parts_describes_every_chunk() {
     let options =
         WriteOptions { codec: Codec::Uncompressed, row_group_size: Some(2), kv_metadata, ..Default::default() };
 
-    write(&host, &["out"], &table, options, 1 << 20);
+    write(&host, &["out"], &table, options, 0);
 
     assert!(host.calls().contains_key(&Call::ReadSpill));
     assert!(read_back(&host, "out") == columns_of(&table.schema(), &[table]));
