@@ -75,7 +75,11 @@ pub fn for_fault(text: &[u8], options: &ReadOptions, refusal: &Refusal) -> Vec<A
         Fault::HeaderOrData(_) | Fault::HeaderComesAgain(_) => {
             vec![is_data(), Advice::new(format!("if {first_line} is names"), "header", true)]
         }
-        Fault::ExtraCell => sheet().map_or(Vec::new(), |sheet| odd_rows::one_name_short(&sheet, options)),
+        Fault::ExtraCell => {
+            let Some(sheet) = sheet() else { return Vec::new() };
+            [other_dialects(text, options, sheet.rows.iter().take(1)), odd_rows::one_name_short(&sheet, options)]
+                .concat()
+        }
         Fault::WordsOverNumbers { last_line, lines_after_header, .. } => {
             let units = Advice::new("if the names are above it", "skip_after_header", *lines_after_header);
             let names = Advice::new(format!("if the names are on line {last_line}"), "skip", last_line - 1);

@@ -59,7 +59,7 @@ fn advise(host: &dyn Host, source: &Source, options: &ReadOptions, refusal: &Ref
         pieces.retain(|piece| piece.table.is_some());
     }
     let is_shortest_way = |at: usize| {
-        let rank = |at: usize| (pieces[at].advice.options.len(), at);
+        let rank = |at: usize| (pieces[at].advice.options.len(), pieces[at].faults_mended, at);
         pieces[at].table.is_none()
             || (0..pieces.len()).all(|other| pieces[other].table != pieces[at].table || rank(other) >= rank(at))
     };
@@ -69,8 +69,23 @@ fn advise(host: &dyn Host, source: &Source, options: &ReadOptions, refusal: &Ref
 
 struct Piece {
     advice: Advice,
+    faults_mended: usize,
     /// `None` where it only gets past the fault, to a later one that nothing mends.
     table: Option<Outline>,
+}
+
+impl Piece {
+    /// Where both set an option, this piece's value was made from the earlier one, and so replaces it.
+    fn after(self, mut earlier: Advice) -> Self {
+        let later = self.advice;
+        earlier.options.retain(|(name, _)| later.options.iter().all(|(other, _)| other != name));
+        earlier.options.extend(later.options);
+        earlier.condition = match later.condition.contains(&earlier.condition) {
+            true => later.condition,
+            false => format!("{}, and {}", earlier.condition, later.condition),
+        };
+        Self { advice: earlier, faults_mended: self.faults_mended + 1, table: self.table }
+    }
 }
 
 /// Enough of a table to tell two readings apart.
@@ -92,15 +107,13 @@ fn search(text: &[u8], options: &ReadOptions, refusal: &Refusal, steps: usize) -
         let text = decoded.as_ref().map_or(text, String::as_bytes);
         match read(text, &options) {
             None => {}
-            Some(Ok(table)) => pieces.push(Piece { advice, table: Some(table) }),
+            Some(Ok(table)) => pieces.push(Piece { advice, faults_mended: 1, table: Some(table) }),
             Some(Err(next)) => {
                 let further = if steps > 1 { search(text, &options, &next, steps - 1) } else { Vec::new() };
-                pieces.extend(
-                    further.into_iter().map(|piece| Piece { advice: joined(advice.clone(), piece.advice), ..piece }),
-                );
+                pieces.extend(further.into_iter().map(|piece| piece.after(advice.clone())));
                 let has_got_further =
                     next.fault.line > refusal.fault.line && !matches!(next.fault.fault, Fault::ExtraCell);
-                pieces.extend(has_got_further.then_some(Piece { advice, table: None }));
+                pieces.extend(has_got_further.then_some(Piece { advice, faults_mended: 1, table: None }));
             }
         }
     }
@@ -126,14 +139,4 @@ fn outline(Survey { layout, summary, .. }: &Survey) -> Outline {
         has_row_names: layout.has_row_names,
         quoting: layout.shape.dialect.quoting,
     }
-}
-
-/// Where both set an option, the later was made from the earlier, and so replaces it.
-fn joined(mut earlier: Advice, later: Advice) -> Advice {
-    earlier.options.retain(|(name, _)| later.options.iter().all(|(other, _)| other != name));
-    earlier.options.extend(later.options);
-    if !earlier.condition.contains(&later.condition) {
-        earlier.condition = format!("{}, and {}", earlier.condition, later.condition);
-    }
-    earlier
 }

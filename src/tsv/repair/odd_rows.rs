@@ -14,6 +14,7 @@ use crate::{
     tsv::{
         ReadOptions,
         layout::{HeaderEvidence, look::Look},
+        split::Delimiter,
     },
     value::Value,
 };
@@ -33,6 +34,7 @@ pub fn advice(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
     match odd().find(|&at| !is_sound(at)).or(odd().next().filter(|_| header_mark.is_some())) {
         None => ragged(sheet, options),
         Some(culprit) => {
+            let culprit = start_of_footer(sheet, culprit).unwrap_or(culprit);
             let next_table = (culprit..sheet.rows.len()).find(|&at| starts_table(sheet, at));
             let prefix = header_mark.or_else(|| remark_prefix(sheet, culprit));
             let skip = next_table.map(|at| skip_to(&sheet.rows[at]));
@@ -42,6 +44,12 @@ pub fn advice(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
                 .collect()
         }
     }
+}
+
+/// Lines of one cell between a blank line and the row at `at` belong with that row, even if they start like the table's.
+fn start_of_footer(sheet: &Sheet<'_>, at: usize) -> Option<usize> {
+    let above = sheet.rows[..at].iter().rposition(|row| row.filled() != 1 || !sheet.is_odd(row))?;
+    sheet.rows[above].is_blank().then_some(above + 1)
 }
 
 pub fn comment(options: &ReadOptions, prefix: &str) -> Advice {
@@ -86,6 +94,7 @@ fn ragged(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
     let rows = || sheet.rows.iter().filter(|row| !row.is_blank());
     let long_rows = rows().filter(|row| sheet.is_long(row)).count();
     let header = &sheet.layout.header;
+    let evidence = &sheet.layout.header_evidence;
     if long_rows == 0 {
         vec![Advice::new("to fill short rows with NULL", "null_padding", true)]
     } else if !header.is_empty() && rows().all(|row| row.cells.len() == header.len() + 1) {
@@ -95,15 +104,18 @@ fn ragged(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
         Vec::new()
     } else if header.is_empty() {
         vec![Advice::new("if rows differ in width", "null_padding", true)]
-    } else if options.header.is_none()
-        && (sheet.has_header_like_row() || matches!(sheet.layout.header_evidence, HeaderEvidence::Doubt(_)))
+    } else if options.header.is_none() && (sheet.has_header_like_row() || matches!(evidence, HeaderEvidence::Doubt(_)))
     {
         vec![no_header_and_any_width()]
     } else if header.len() <= MAX_NAMES {
         let names = options.names.iter().chain(header.iter().skip(options.names.len())).map(String::as_str);
-        let below_header =
-            Advice::new("if the extra cells are columns with no name", "skip", sheet.layout.data_line - 1);
-        vec![below_header.and("header", false).and("names", Value::list(names)).and("null_padding", true)]
+        let below_header = Advice::new("if the first line names only some columns", "skip", sheet.layout.data_line - 1)
+            .and("header", false)
+            .and("names", Value::list(names))
+            .and("null_padding", true);
+        let may_be_row =
+            options.header.is_none() && matches!(evidence, HeaderEvidence::None) && sheet.header_starts_like_row();
+        may_be_row.then(no_header_and_any_width).into_iter().chain([below_header]).collect()
     } else {
         Vec::new()
     }
@@ -131,8 +143,16 @@ fn remark_prefix(sheet: &Sheet<'_>, at: usize) -> Option<String> {
     row.mark()?;
     let signs = row.text.iter().take_while(|byte| byte.is_ascii_punctuation()).count();
     let longest = signs + usize::from(row.text.get(signs) == Some(&b' '));
-    let table_lines =
-        || sheet.rows.iter().filter(|row| !row.is_blank() && (sheet.has_table_width(row) || sheet.is_like_row(row)));
+    // Split at spaces, a remark may have the table's width by chance.
+    let is_prose = |row: &SheetRow<'_>| {
+        sheet.layout.shape.dialect.delimiter == Delimiter::Whitespace && sheet.contradicts_every_column(row)
+    };
+    let table_lines = || {
+        sheet
+            .rows
+            .iter()
+            .filter(|row| !row.is_blank() && (sheet.has_table_width(row) && !is_prose(row) || sheet.is_like_row(row)))
+    };
     let is_free = |prefix: &&[u8]| {
         !sheet.layout.first_text.starts_with(prefix) && !table_lines().any(|row| row.text.starts_with(prefix))
     };

@@ -151,10 +151,13 @@ impl<'a> Sheet<'a> {
         self.fitting(&row.cells, 0).is_some_and(|fitting| self.starts_like_row(row) || fitting > 0 && is_unmarked)
     }
 
+    pub fn header_starts_like_row(&self) -> bool {
+        let start = self.layout.header.first().map(|name| signature(name));
+        self.rows.iter().any(|row| Some(signature(&row.cells[0])) == start)
+    }
+
     pub fn has_header_like_row(&self) -> bool {
-        let header = &self.layout.header;
-        let starts_alike = header.first().is_some_and(|first| self.first_cells.contains(&signature(first)));
-        starts_alike && self.fitting(header, 0).is_some_and(|fitting| fitting > 0)
+        self.header_starts_like_row() && self.fitting(&self.layout.header, 0).is_some_and(|fitting| fitting > 0)
     }
 
     /// Whether a line of one cell is a row that has spaces in place of its tabs.
