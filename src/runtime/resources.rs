@@ -2,11 +2,12 @@
 
 use std::{
     io,
-    sync::{Arc, Mutex, Weak},
+    path::PathBuf,
+    sync::{Arc, Mutex, OnceLock, Weak},
 };
 
 use super::{
-    Budget, ScratchFile, Workers, lock,
+    Budget, ScratchFile, Share, Workers, lock,
     scratch::{BlockFile, Scratch},
     scratch_in,
 };
@@ -22,6 +23,8 @@ pub struct Resources {
     pub max_scratch_bytes: u64,
     /// Makes the real file behind [`Self::scratch_file`], which vanishes when it is dropped.
     pub scratch: Arc<dyn Fn() -> io::Result<Box<dyn ScratchFile>> + Send + Sync>,
+    temp_directory: PathBuf,
+    spare_disk: Arc<OnceLock<Share>>,
     // Weak, so that threads and disk are given back when the work ends, however long DuckDB keeps its state.
     workers: Arc<Mutex<Weak<Workers>>>,
     block_file: Arc<Mutex<Weak<Mutex<BlockFile>>>>,
@@ -34,6 +37,8 @@ impl Resources {
             budget: Budget::new(memory_limit, threads),
             block_bytes: 128 << 10,
             max_scratch_bytes: u64::MAX,
+            temp_directory: temp_directory.clone().into(),
+            spare_disk: Arc::default(),
             scratch: Arc::new(move || scratch_in(&temp_directory)),
             workers: Arc::default(),
             block_file: Arc::default(),
@@ -46,6 +51,16 @@ impl Resources {
         let workers = slot.upgrade().unwrap_or_else(|| Arc::new(Workers::new(self.threads)));
         *slot = Arc::downgrade(&workers);
         workers
+    }
+
+    /// The room in `temp_directory` for what only saves time. A sort and the target may need the rest.
+    pub fn spare_disk(&self) -> &Share {
+        self.spare_disk.get_or_init(|| {
+            // The folder is made only when it is needed.
+            let folder = std::path::absolute(&self.temp_directory).unwrap_or_default();
+            let free = folder.ancestors().find_map(|folder| fs4::available_space(folder).ok()).unwrap_or(u64::MAX);
+            Share::new((free.min(self.max_scratch_bytes) / 3).try_into().unwrap_or(usize::MAX))
+        })
     }
 
     /// An empty file in `temp_directory`. It takes no descriptor of its own.

@@ -1,37 +1,55 @@
 //! Text that was costly to get, kept from the first pass for the second.
 
-use std::io::ErrorKind;
+use std::{
+    io::ErrorKind,
+    sync::{Arc, Mutex},
+};
 
 use bytes::Bytes;
 
 use crate::{
     error::{Error, Result},
-    runtime::{Kept, Resources, Spool, is_out_of_room},
+    runtime::{Kept, Reservation, Resources, Spool, is_out_of_room, lock},
 };
 
-/// The blocks of one file, in memory and then in `temp_directory`.
+/// The blocks of one file.
 pub struct KeptText {
-    spool: Spool,
-    blocks: Vec<Kept<Bytes>>,
+    pub keeper: Arc<Keeper>,
+    pub blocks: Vec<Kept<Bytes>>,
 }
 
 impl KeptText {
     pub fn new(resources: &Resources) -> Self {
-        Self { spool: Spool::new(resources, &resources.budget.kept_text), blocks: Vec::new() }
-    }
-
-    /// `None` where there is no room. All the text is then given up, and the scan reads the file again.
-    pub fn with(mut self, text: Bytes) -> Result<Option<Self>> {
-        match self.spool.put(text) {
-            Ok(block) => self.blocks.push(block),
-            Err(error) if is_out_of_room(&error) || is_forbidden(&error) => return Ok(None),
-            Err(error) => return Err(error),
+        let spool = Spool::new(resources, &resources.budget.kept_text);
+        Self {
+            keeper: Arc::new(Keeper { spool, resources: resources.clone(), on_disk: Mutex::default() }),
+            blocks: Vec::new(),
         }
-        Ok(Some(self))
     }
 
     pub fn get(&self, block: usize) -> Result<Bytes> {
-        self.spool.get(self.blocks[block].clone())
+        self.keeper.spool.get(self.blocks[block].clone())
+    }
+}
+
+/// Takes blocks from any thread, into memory and then into `temp_directory`.
+pub struct Keeper {
+    spool: Spool,
+    resources: Resources,
+    on_disk: Mutex<Option<Reservation>>,
+}
+
+impl Keeper {
+    /// `None` where there is no room. All the file's text is then given up, and the scan reads it again.
+    pub fn keep(&self, text: Bytes) -> Result<Option<Kept<Bytes>>> {
+        let len = text.len();
+        let has_disk =
+            || lock(&self.on_disk).get_or_insert_with(|| self.resources.spare_disk().reserve()).try_grow(len);
+        match self.spool.put(text) {
+            Ok(block) => Ok((matches!(block, Kept::InMemory(_)) || has_disk()).then_some(block)),
+            Err(error) if is_out_of_room(&error) || is_forbidden(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 }
 

@@ -8,13 +8,13 @@ use encoding_rs::Encoding;
 use super::{
     Context, Stop,
     block::{BlockChecker, invalid_text},
-    kept::KeptText,
+    kept::{Keeper, KeptText},
     summary::Summary,
 };
 use crate::{
     error::Error,
     infer::Kinds,
-    runtime::{OrderedTasks, is_url},
+    runtime::{Kept, OrderedTasks, is_url},
     tsv::{
         BOM, BadRowPolicy,
         bytes::{decode::decode, stream::Reader, stream::failed_to_read},
@@ -167,21 +167,23 @@ impl Pass {
                 let text = Bytes::from(cutter.take(len));
                 let checker = checker.clone();
                 let known = known.clone();
-                tasks.push(len, move || Ok((checker.summarize(&text, &known), hash(&text), text)));
+                let keeper = self.keeper();
+                tasks.push(len, move || Ok((checker.summarize(&text, &known), Hashed::new(text, keeper)?)));
             }
             // One giant block is enough to have in memory.
             let must_drain = len == 0 || len > 16 * block_bytes;
             while (must_drain || tasks.is_full() || self.summary.end.is_some())
                 && let Some(done) = tasks.next()
             {
-                let (summary, hash, text) = done?;
+                let (mut summary, block) = done?;
                 if self.summary.end.is_some() {
-                    self.add_lines(dialect, text, context)?;
-                    continue;
+                    summary = Summary::default();
                 }
-                // The index stops at a bad quote, which may lie past the end of the table.
-                let lines = if summary.end.is_some() { dialect.count_lines(&text) as u64 } else { summary.lines };
-                self.add_block(text, hash, Summary { lines, ..summary })?;
+                if self.summary.end.or(summary.end).is_some() {
+                    // The index stops at a bad quote, which may lie past the end of the table.
+                    summary.lines = dialect.count_lines(&block.text) as u64;
+                }
+                self.add_block(block, summary);
                 self.check_faults(context.options.bad_rows)?;
                 if !self.summary.columns.iter().map(|column| &column.kinds).eq(known.iter()) {
                     known = self.summary.columns.iter().map(|column| column.kinds).collect();
@@ -215,11 +217,15 @@ impl Pass {
     /// Adds a block that has no rows.
     fn add_lines(&mut self, dialect: &Dialect, text: Bytes, context: Context<'_>) -> Result<(), Stop> {
         let summary = Summary { lines: dialect.count_lines(&text) as u64, ..Summary::default() };
-        self.add_block(text.clone(), hash(&text), summary)?;
+        self.add_block(Hashed::new(text, self.keeper())?, summary);
         Ok((context.check_interrupt)()?)
     }
 
-    fn add_block(&mut self, text: Bytes, hash: u64, summary: Summary) -> Result<(), Stop> {
+    fn keeper(&self) -> Option<Arc<Keeper>> {
+        self.kept.as_ref().map(|kept| kept.keeper.clone())
+    }
+
+    fn add_block(&mut self, Hashed { text, hash, kept }: Hashed, summary: Summary) {
         self.blocks.push(Block {
             offset: self.blocks.last().map_or(0, |last| last.offset + last.len as u64),
             len: text.len(),
@@ -230,8 +236,24 @@ impl Pass {
             ends_line: text.last().is_none_or(|last| b"\r\n".contains(last)),
         });
         self.summary.merge(summary);
-        self.kept = self.kept.take().map(|kept| kept.with(text)).transpose()?.flatten();
-        Ok(())
+        match (&mut self.kept, kept) {
+            (Some(all), Some(block)) => all.blocks.push(block),
+            _ => self.kept = None,
+        }
+    }
+}
+
+/// The text of a block, with what the scan will need of it.
+struct Hashed {
+    text: Bytes,
+    hash: u64,
+    kept: Option<Kept<Bytes>>,
+}
+
+impl Hashed {
+    fn new(text: Bytes, keeper: Option<Arc<Keeper>>) -> Result<Self, Error> {
+        let kept = keeper.map(|keeper| keeper.keep(text.clone())).transpose()?.flatten();
+        Ok(Self { hash: hash(&text), text, kept })
     }
 }
 
