@@ -112,6 +112,7 @@ impl Sums {
     }
 }
 
+#[expect(clippy::cast_possible_truncation, reason = "the shift leaves 16 bits")]
 pub fn bucket_of(row_hash: u64) -> usize {
     (row_hash >> (u64::BITS - BUCKETS.ilog2())) as usize
 }

@@ -177,6 +177,7 @@ mod x86 {
 
         #[inline(always)]
         fn push_positions(self, positions: &mut Vec<u32>, base: u32, bits: u64) {
+            #[expect(clippy::cast_possible_truncation, reason = "a chunk has 64 bytes")]
             let offsets: Chunk = std::array::from_fn(|at| at as u8);
             // SAFETY: `self` proves AVX-512 with VBMI2.
             let wanted: [__m128i; 4] = cast(unsafe { _mm512_maskz_compress_epi8(bits, cast(offsets)) });
@@ -214,11 +215,12 @@ mod tests {
     fn every_instruction_set_gives_what_a_loop_over_the_bytes_does() {
         for (period, step, byte) in [(1, 0, b'/'), (2, 1, b'0'), (13, 1, b'9'), (64, 1, b'3'), (7, 40, 207), (3, 9, 0)]
         {
-            let chunk: Chunk = std::array::from_fn(|at| (usize::from(b'/') + at * 5 % period * step) as u8);
+            let chunk: Chunk = std::array::from_fn(|at| (usize::from(b'/') + at * 5 % period * step).to_le_bytes()[0]);
             let positions = (0..64).filter(|&at| chunk[at as usize] == byte).map(|at| 100 + at);
             let digits = chunk.iter().filter(|other| other.is_ascii_digit()).rev();
             let packed = digits.fold(0, |bits, &digit| bits << 1 | u64::from(digit == byte));
-            let (kernel, expected) = (EachTool(chunk, byte), (std::iter::once(7).chain(positions).collect(), packed));
+            let expected = (std::iter::once(7).chain(positions).collect(), packed);
+            let kernel = EachTool(chunk, byte);
             assert_eq!(dispatch(kernel), expected);
             assert_eq!(kernel.run(Anywhere), expected);
             #[cfg(target_arch = "x86_64")]

@@ -139,7 +139,7 @@ impl Host for MemoryHost {
 
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
         let len = self.enter(Call::Open)?.files.get(path).ok_or(io::ErrorKind::NotFound)?.len();
-        let file = File { host: self.clone(), path: path.to_owned(), offset: offset as usize };
+        let file = File { host: self.clone(), path: path.to_owned(), offset: offset.try_into().unwrap() };
         Ok(Input { bytes: Box::new(file), size: if path.ends_with("pipe") { 0 } else { len as u64 } })
     }
 
