@@ -60,6 +60,8 @@ class Input:
         draft.rename(self.path(folder))
 
     def write(self, frame: "DataFrame", draft: Path) -> None:
+        if self.form == "grouped":
+            frame = frame.with_columns(frame["n"].cast(str).str.replace(r"\d{3}$", ",$0"))
         if self.form not in PATTERNS:
             frame.write_csv(draft, separator="\t", quote_style="non_numeric" if self.form == "quoted" else "never")
             return

@@ -133,7 +133,7 @@ def options() -> list[Case]:
         read("`schema_of`", variants, "schema_of := {reference}"),
         read("`'*'` pinned to DOUBLE", Input("tpm"), "types := {'*': 'DOUBLE', 'gene_id': 'VARCHAR'}"),
         read("`'*'` pinned to FLOAT", Input("tpm"), "types := {'*': 'FLOAT', 'gene_id': 'VARCHAR'}"),
-        read("`thousands` for one column", variants, "thousands := {'n': ','}"),
+        read("`thousands` for one column", Input("variants", "grouped"), "thousands := {'n': ','}", variants),
         read("`big_integers`", Input("filings"), "big_integers := true"),
         convert("`partition_by`", "partition_by := 'chrom'"),
         convert("a `DESC` key, beside `ASC`", "sort_key := 'p DESC'", ", sort_key := 'p'"),

@@ -1,6 +1,6 @@
 //! Numbers written with a decimal comma or in groups of three.
 
-use super::{Cells, Span, kind::trim_spaces, numeral::split_sign};
+use super::{Cells, Span, cells::Window, kind::trim_spaces, numeral::split_sign};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NumberFormat {
@@ -20,11 +20,13 @@ impl NumberFormat {
         if self == Self::default() {
             return work(cells);
         }
-        let mut text = Vec::new();
+        // No cell grows, and the fast paths look past the last.
+        let mut text = vec![0; cells.spans.iter().map(|span| span.len as usize).sum::<usize>() + size_of::<Window>()];
+        let mut end = 0;
         let respell = |cell| {
-            let start = text.len();
-            self.respell(cell, &mut text);
-            Span::new(start, text.len() - start)
+            let start = end;
+            end += self.respell(cell, &mut text[start..]);
+            Span::new(start, end - start)
         };
         let spans: Vec<Span> = cells.iter().map(respell).collect();
         work(Cells { text: &text, spans: &spans })
@@ -35,35 +37,52 @@ impl NumberFormat {
         if self == Self::default() {
             return work(cell);
         }
-        let mut plain = Vec::with_capacity(cell.len());
-        self.respell(cell, &mut plain);
-        work(&plain)
+        let mut plain = vec![0; cell.len()];
+        let len = self.respell(cell, &mut plain);
+        work(&plain[..len])
     }
 
-    /// Appends `cell` with a point and no groups. What is misspelled for this format comes out as no number.
-    fn respell(self, cell: &[u8], out: &mut Vec<u8>) {
+    /// Writes `cell` with a point and no groups, and gives its length. What is misspelled for this format comes out as
+    /// no number.
+    #[inline(always)]
+    fn respell(self, cell: &[u8], out: &mut [u8]) -> usize {
         let (sign, mut rest) = split_sign(trim_spaces(cell));
-        out.extend(sign);
-        if let Some(thousands) = self.thousands {
-            let mut buffer = [0; 4];
-            let separator = thousands.encode_utf8(&mut buffer).as_bytes();
-            let digits_at = |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-            let first = digits_at(rest);
-            if (1..=3).contains(&first) && rest[0] != b'0' {
-                out.extend_from_slice(&rest[..first]);
-                rest = &rest[first..];
-                while let Some(group) = rest.strip_prefix(separator).filter(|group| digits_at(group) == 3) {
-                    out.extend_from_slice(&group[..3]);
-                    rest = &group[3..];
-                }
+        let mut len = 0;
+        let mut push = |byte| {
+            out[len] = byte;
+            len += 1;
+        };
+        sign.into_iter().for_each(&mut push);
+        let first = rest.iter().take(4).take_while(|byte| byte.is_ascii_digit()).count();
+        if let Some(thousands) = self.thousands.filter(|_| (1..=3).contains(&first) && rest[0] != b'0') {
+            rest[..first].iter().copied().for_each(&mut push);
+            rest = &rest[first..];
+            while let Some((group, after)) = split_group(rest, thousands) {
+                group.into_iter().for_each(&mut push);
+                rest = after;
             }
         }
-        out.extend(rest.iter().map(|&byte| match byte {
-            _ if byte == self.decimal_separator => b'.',
-            b'.' => b'?',
-            _ => byte,
-        }));
+        for &byte in rest {
+            push(match byte {
+                _ if byte == self.decimal_separator => b'.',
+                b'.' => b'?',
+                _ => byte,
+            });
+        }
+        len
     }
+}
+
+/// The digits after `mark`, if `text` starts with it and there are exactly three, and the rest.
+#[inline(always)]
+fn split_group(text: &[u8], mark: char) -> Option<([u8; 3], &[u8])> {
+    let after_mark = match u8::try_from(mark) {
+        // Comparing slices of unknown length is a call.
+        Ok(byte @ ..0x80) => text.strip_prefix(&[byte])?,
+        _ => text.strip_prefix(mark.encode_utf8(&mut [0; 4]).as_bytes())?,
+    };
+    let (group, rest) = after_mark.split_first_chunk()?;
+    (group.iter().all(u8::is_ascii_digit) && !rest.first().is_some_and(u8::is_ascii_digit)).then_some((*group, rest))
 }
 
 #[cfg(test)]
@@ -73,11 +92,8 @@ mod tests {
 
     #[test]
     fn groups_have_three_digits_or_the_cell_is_text() {
-        let respelled = |cell: &str| {
-            let mut out = Vec::new();
-            NumberFormat { decimal_separator: b',', thousands: Some('.') }.respell(cell.as_bytes(), &mut out);
-            out
-        };
+        let german = NumberFormat { decimal_separator: b',', thousands: Some('.') };
+        let respelled = |cell: &str| german.with_plain(cell.as_bytes(), <[u8]>::to_vec);
         for (cell, plain) in [("-1.234.567,5", "-1234567.5"), (" 1234,5", "1234.5"), (",5", ".5"), ("true", "true")] {
             assert_eq!(respelled(cell), plain.as_bytes());
         }

@@ -43,7 +43,7 @@ proptest! {
     }
 
     #[test]
-    fn long_decimals_agree_with_the_twin(text in "-?(0|[1-9][0-9]{0,16})\\.0{0,4}[0-9]{0,19}0{0,4}") {
+    fn long_decimals_agree_with_the_twin(text in "-?(0|[1-9][0-9]{0,16})\\.0{0,9}[0-9]{0,19}0{0,4}") {
         check(&text);
     }
 

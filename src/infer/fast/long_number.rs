@@ -22,24 +22,26 @@ pub fn is_number(text: &[u8], span: Span) -> bool {
 fn is_decimal(window: &Window, len: usize, most_digits: usize) -> bool {
     // A cell that fills the window gets no bits, and so has no digits.
     let cell = (1u32 << (len % 32)) - 1;
-    let [low, high] = bytemuck::cast::<_, [u8x16; 2]>(*window);
-    let within = |first: u8, last: u8| (between(low, first, last) | between(high, first, last) << 16) & cell;
-    let digits = within(b'0', b'9');
-    let points = within(b'.', b'.');
+    let [low, high] = bytemuck::cast::<_, [u8x16; 2]>(*window).map(digits_and_points);
+    let digits = (low.0 | high.0 << 16) & cell;
+    let points = (low.1 | high.1 << 16) & cell;
     let minus = u32::from(window[0] == b'-');
     let whole_end = (digits | minus).trailing_ones();
     let has_leading_zero = (window[minus as usize] == b'0') & (whole_end > minus + 1);
     let has_one_point_at_most = points & points.wrapping_sub(1) == 0;
     let is_spelled_right = ((digits | points | minus) == cell) & has_one_point_at_most & (digits != 0);
-    let first_significant = within(b'1', b'9').trailing_zeros();
-    let later_points = usize::from(points.unbounded_shr(first_significant) != 0);
-    let significant = len.saturating_sub(first_significant as usize + later_points);
-    is_spelled_right & (whole_end <= 15) & !has_leading_zero & (significant <= most_digits)
+    // As much of 0.000000 as the number starts with is not significant, and in any other number the point is not.
+    let start = u64::from_le_bytes(bytemuck::pod_read_unaligned(&window[minus as usize..][..8]));
+    let insignificant = ((start ^ u64::from_le_bytes(*b"0.000000")).trailing_zeros() / 8).max(1) + minus;
+    is_spelled_right
+        & (whole_end <= 15)
+        & !has_leading_zero
+        & (len.saturating_sub(insignificant as usize) <= most_digits)
 }
 
-/// A bit for each byte from `first` to `last`.
+/// A bit for each byte that is a digit, and one for each that is a point.
 #[inline(always)]
-fn between(bytes: u8x16, first: u8, last: u8) -> u32 {
-    let above_first = bytes - u8x16::splat(first);
-    above_first.min(u8x16::splat(last - first)).simd_eq(above_first).to_bitmask()
+fn digits_and_points(bytes: u8x16) -> (u32, u32) {
+    let values = bytes - u8x16::splat(b'0');
+    (values.min(u8x16::splat(9)).simd_eq(values).to_bitmask(), bytes.simd_eq(u8x16::splat(b'.')).to_bitmask())
 }
