@@ -95,7 +95,7 @@ def memory() -> list[Case]:
     sort = "FROM tsv_strict_convert({path}, {out}, sort_key := 'S0001')"
     partition = (
         "COPY (SELECT *, pos % 25 AS part FROM read_tsv_strict({path})) TO {out} "
-        "(FORMAT tsv_strict_parquet, PARTITION_BY part, SORT_KEY 'rsid')"
+        "(FORMAT tsv_strict_parquet, PARTITION_BY part, SORT_KEY 'rsid', INFER false)"
     )
     many_threads = Case(variants, "convert", "default", "the same at `threads = 64`", peers=(), probe="threads")
     return [
