@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
+    advice::Message,
     error::Error,
     wording::{literal, shown},
 };
@@ -27,5 +28,6 @@ pub fn unknown_column(option: &str, name: &str, names: &[String]) -> Error {
     let more = if names.len() > known.len() { ", …" } else { "" };
     let name = literal(name);
     let known = known.join(", ");
-    Error::Invalid(format!("{option} names the column {name}, which the table lacks; its columns are {known}{more}"))
+    Message::about(option, format!("names the column {name}, which the table lacks; its columns are {known}{more}"))
+        .into()
 }

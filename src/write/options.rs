@@ -98,14 +98,14 @@ impl Codec {
             let fitting =
                 level.map_or(Some(DEFAULT_GZIP_LEVEL), |level| level.try_into().ok().filter(|n| range.contains(n)));
             let (lowest, highest) = range.into_inner();
-            fitting.ok_or_else(|| Error::Invalid(format!("compression_level for {name} is from {lowest} to {highest}")))
+            fitting.ok_or_else(|| must_be("compression_level", &format!("from {lowest} to {highest} for {name}")))
         };
         match name.as_str() {
             "zstd" if level.is_none() => Ok(Self::ZstdByData),
             "zstd" => level_in(1..=22).map(Self::Zstd),
             "gzip" => level_in(1..=9).map(|level| Self::Gzip(level.unsigned_abs())),
             "snappy" | "uncompressed" if level.is_some() => {
-                Err(Error::Invalid(format!("compression {name} takes no compression_level")))
+                Err(must_be("compression_level", &format!("left out for {name}")))
             }
             "snappy" => Ok(Self::Snappy),
             "uncompressed" => Ok(Self::Uncompressed),

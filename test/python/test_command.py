@@ -195,6 +195,8 @@ def test_a_feed_that_drifts():
     table = {"id": ["a", "b"], "units": [1, 2], "note": [None, "late"], "month": [1, 2]}
     assert converted("month=*/feed.tsv", *flags, "--rejects", "bad.tsv") == table
     assert "bad" in Path("bad.tsv").read_text()
+    heading, summary = run("convert", "month=*/*", "out.parquet", *flags, "--rejects", "bad.tsv").stdout.splitlines()
+    assert (heading.split("\t")[-1], summary.split("\t")[-1]) == ("rejects", "1")
     assert "not in the schema" in run("check", "scores.tsv", "--schema-of", "out.parquet").stdout
 
 
@@ -256,6 +258,8 @@ def test_a_table_spells_out_what_the_terminal_would_obey_or_could_not_show(monke
         (["convert", "scores.tsv", "new.tsv"], 2, "last argument is the target"),
         (["describe", "scores.tsv", "--types", "score"], 2, "COLUMN=TYPE"),
         (["convert", "scores.tsv", "out.parquet", "--row-group-size", "0"], 1, "Error: --row-group-size must"),
+        (["convert", "scores.tsv", "out.parquet", "--compression-level", "99"], 1, "Error: --compression-level must"),
+        (["describe", "scores.tsv", "--types", "scor=DOUBLE"], 1, "Error: --types names the column 'scor'"),
         (["profile", "scores.tsv", "--suggest", "--json"], 2, "only a command"),
     ],
 )

@@ -29,7 +29,9 @@ def show_profile(rows: Sequence[Row], stream: TextIO) -> None:
 
 
 def show_conversion(rows: Sequence[Row], stream: TextIO) -> None:
-    names = ("file", "rows", "columns", "in_bytes", "out_bytes", "ratio")
+    names = ["file", "rows", "columns", "in_bytes", "out_bytes", "ratio"]
+    if any(row["rejects"] for row in rows):
+        names.append("rejects")
     _table(rows, {name: name.replace("_", " ") for name in names}, stream)
 
 
@@ -60,6 +62,7 @@ def _table(rows: Sequence[Row], headings: Mapping[str, str], stream: TextIO) -> 
     print(*headings.values(), sep="\t", file=stream)
     for row in rows:
         print(*(_cell(row[name]) for name in headings), sep="\t", file=stream)
+    stream.flush()  # Before the notes, and while click can still take a closed pipe quietly.
 
 
 def _aligned_table(rows: Sequence[Row], headings: Mapping[str, str], terminal: TextIO) -> None:
