@@ -62,6 +62,12 @@ def test_the_options_of_copy_go_first(connection):
     assert rows(connection) == [(1.1, "1", None), (1.1, "2", "x")]
 
 
+def test_the_types_of_a_schema_hold(connection):
+    connection.execute("COPY (SELECT 'x' AS v, 1::BIGINT AS id, 1::BIGINT AS n, 'x' AS s) TO 'last.parquet'")
+    types = copy(connection, "FROM read_tsv_strict('t.tsv', schema_of := 'last.parquet')")
+    assert types == {"v": "VARCHAR", "id": "BIGINT", "n": "BIGINT", "s": "VARCHAR"}
+
+
 def test_big_integers_hold(connection):
     reader = "read_tsv_strict('t.tsv', big_integers := true)"
     assert copy(connection, f"SELECT id, n FROM {reader} WHERE n = 2") == {"id": "INTEGER", "n": "BIGINT"}

@@ -1,16 +1,11 @@
 """What holds for a statement as a whole: its notes, its threads, its room to spill, and its interrupt."""
 
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pytest
-from test_stopping import our_threads, wait_until
-
-from child import HANG_SECONDS
-
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds threads in /proc")
+from test_stopping import interrupt, on_linux, our_threads
 
 
 def write_table(connection, rows):
@@ -85,14 +80,7 @@ def test_an_interrupt_stops_the_first_pass_in_any_sandbox(connection, sandbox):
     connection.execute(SANDBOXES[sandbox].format(here=Path.cwd()))
     path = Path("in.tsv").absolute()
     statement = f"FROM read_tsv_strict(list_resize(['{path}'], 10000, '{path}'))"
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(connection.execute, statement)
-        try:
-            wait_until(lambda: our_threads() > 0 or running.done())
-        finally:
-            connection.interrupt()
-        with pytest.raises(duckdb.InterruptException):
-            running.result(HANG_SECONDS)
+    interrupt(connection, statement, once=our_threads)
 
 
 @pytest.mark.parametrize("sandbox", SANDBOXES)
@@ -101,12 +89,6 @@ def test_an_interrupt_stops_a_sorted_copy_that_has_all_its_rows(connection, sand
     rows = "SELECT md5(i::VARCHAR) AS code FROM range(1500000) t(i)"
     # A slow level, so that much work is left when the first bytes reach the draft.
     options = "FORMAT tsv_strict_parquet, SORT_KEY code, COMPRESSION_LEVEL 15"
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(connection.execute, f"COPY ({rows}) TO '{Path.cwd()}/out.parquet' ({options})")
-        try:
-            wait_until(lambda: any(draft.stat().st_size for draft in Path().glob(".tsv_strict_*")) or running.done())
-        finally:
-            connection.interrupt()
-        with pytest.raises(duckdb.InterruptException):
-            running.result(HANG_SECONDS)
+    statement = f"COPY ({rows}) TO '{Path.cwd()}/out.parquet' ({options})"
+    interrupt(connection, statement, once=lambda: any(draft.stat().st_size for draft in Path().glob(".tsv_strict_*")))
     assert not any(path.is_file() for path in Path().iterdir())

@@ -41,6 +41,17 @@ def wait_until(condition):
         time.sleep(0.001)
 
 
+def interrupt(connection, statement, once):
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(lambda: connection.execute(statement).fetchall())
+        try:
+            wait_until(lambda: once() or running.done())
+        finally:
+            connection.interrupt()
+        with pytest.raises(duckdb.InterruptException):
+            running.result(HANG_SECONDS)
+
+
 @on_linux
 @pytest.mark.parametrize(
     "statement",
@@ -57,14 +68,7 @@ def test_an_interrupt_leaves_no_thread_and_no_file(connection, statement):
     Path("out.parquet").write_bytes(b"earlier")
     connection.execute("SET memory_limit = '200MB'")
 
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(lambda: connection.execute(statement).fetchall())
-        try:
-            wait_until(lambda: our_threads() > 0 or running.done())
-        finally:
-            connection.interrupt()
-        with pytest.raises(duckdb.InterruptException):
-            running.result(HANG_SECONDS)
+    interrupt(connection, statement, once=our_threads)
 
     wait_until(lambda: our_threads() == 0)
     assert sorted(path.name for path in Path().rglob("*") if path.is_file()) == ["in.tsv", "out.parquet"]

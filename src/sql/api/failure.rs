@@ -55,7 +55,16 @@ unsafe fn take_reason(slot: Slot) -> String {
         sys::duckdb_v2_error_info_get_text(error.raw(), &raw mut text);
         copy_text(text)
     };
-    message.split_once(" Error: ").map_or(message.as_str(), |(_, reason)| reason).to_owned()
+    reason_in(&message)
+}
+
+/// A file system that is written in Python fails with a whole traceback, of which only the end is for the user.
+fn reason_in(message: &str) -> String {
+    let reason = message.split_once(" Error: ").map_or(message, |(_, reason)| reason);
+    match reason.rsplit_once("Traceback (most recent call last):\n") {
+        Some((_, frames)) => frames.lines().skip_while(|line| line.starts_with(' ')).collect::<Vec<_>>().join("\n"),
+        None => reason.to_owned(),
+    }
 }
 
 /// Fails the statement.
@@ -78,5 +87,18 @@ pub unsafe fn report(slot: *mut Slot, error: &Error, notation: Notation) {
     unsafe {
         sys::duckdb_v2_error_info_set_code(*slot, code);
         sys::duckdb_v2_error_info_set_text(*slot, &lend(&error.in_notation(notation)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reason_has_no_kind_and_no_traceback() {
+        assert_eq!(reason_in("IO Error: No space left"), "No space left");
+        let python =
+            "IO Error: Traceback (most recent call last):\n  File \"spec.py\", line 1\nPermissionError: denied";
+        assert_eq!(reason_in(python), "PermissionError: denied");
     }
 }
