@@ -34,6 +34,7 @@ pub struct ParquetCopy {
     _sync: Option<SyncFolderOnDrop>,
     statement: Arc<Statement>,
     request: CopyRequest,
+    readers: Vec<Weak<Reader>>,
     pins: Vec<ReaderPins>,
     unwritten: Option<Arc<UnwrittenTarget>>,
     /// DuckDB keeps `ROW_GROUP_SIZE` to itself, and asks for our batch size only where there is none.
@@ -96,6 +97,7 @@ impl CopyFunction for ParquetCopy {
             _sync,
             statement,
             request,
+            readers: readers.iter().map(Arc::downgrade).collect(),
             pins,
             unwritten,
             has_default_size: false.into(),
@@ -139,7 +141,9 @@ impl CopyFunction for ParquetCopy {
         let session = Session::new(context, &self.statement)?;
         let written = self.catch_up(&session, &file.run, file.take_stage()?, None)?.finish(&session)?;
         *lock(&file.statistics) = FileStatistics { rows: written.rows, bytes: written.parquet.size };
-        session.log_notes(&self.plan(&session, &file.run)?.typer.take_notes(), Notation::Copy)?;
+        let readers = || self.readers.iter().filter_map(Weak::upgrade).filter(|reader| reader.is_scanning());
+        let is_noted = |name: &str| readers().any(|reader| reader.has_inferred_text(name));
+        session.log_notes(&self.plan(&session, &file.run)?.typer.take_notes(is_noted), Notation::Copy)?;
         written.publish(&session.host)
     }
 

@@ -15,8 +15,9 @@ use std::{
 
 use super::unwritten_target::UnwrittenTarget;
 use crate::{
+    infer::ColumnType,
     runtime::{Resources, lock},
-    tsv::Table,
+    tsv::{Column, Table},
 };
 
 thread_local! {
@@ -99,6 +100,12 @@ impl Reader {
 
     pub fn is_scanning(&self) -> bool {
         self.scans.load(Relaxed) > 0
+    }
+
+    /// Whether its own cells made the column `name` text, and so it has said why.
+    pub fn has_inferred_text(&self, name: &str) -> bool {
+        let is_it = |column: &Column| column.column_type == ColumnType::Varchar && column.name == name;
+        self.table.options.typing.infer && self.table.columns.iter().any(is_it)
     }
 
     pub fn tell_target(&self, event: fn(&UnwrittenTarget)) {

@@ -76,10 +76,11 @@ impl Typer {
         state.settled = state.settled.iter().zip(&state.evidence).map(final_type).collect();
     }
 
-    /// The cells that turned a column of numbers into text, each given once.
-    pub fn take_notes(&self) -> Vec<Note> {
+    /// The cells that turned a column of numbers into text, each given once. `is_known` names columns to leave out.
+    pub fn take_notes(&self, is_known: impl Fn(&str) -> bool) -> Vec<Note> {
         let note = |(column, seen): (usize, &mut TypeEvidence)| {
-            let first = seen.first_text.take().filter(|first| first.is_surprising)?;
+            let first =
+                seen.first_text.take().filter(|first| first.is_surprising && !is_known(&self.plan.names[column]))?;
             let text =
                 format!("row {}: {} makes column {} text", first.place, first.cell, shown(&self.plan.names[column]));
             Some(Note::on_column(column, text))

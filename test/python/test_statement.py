@@ -31,6 +31,13 @@ def test_a_note_is_logged_once_however_often_its_query_is_planned(connection, qu
         ]
 
 
+@pytest.mark.parametrize("infer", [True, False])
+def test_a_cell_that_makes_a_column_text_is_noted_by_the_reader_or_by_copy(connection, capfd, infer):
+    Path("t.tsv").write_text("a\tn\nk\t1\nk\tx\nk\t2\n")
+    connection.execute(f"COPY (FROM read_tsv_strict('t.tsv', infer := {infer})) TO 'o' (FORMAT tsv_strict_parquet)")
+    assert capfd.readouterr().err.count("makes column 'n' text") == 1
+
+
 def test_the_notation_of_advice_is_a_setting(connection):
     query = "FROM read_tsv_strict('t.tsv', null_padding := 'maybe')"
     with pytest.raises(duckdb.InvalidInputException, match="null_padding must be"):
