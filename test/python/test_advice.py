@@ -57,6 +57,7 @@ ERRORS = {
     "notes under a blank line": (b"p\tq\nPeru\t2\n\nNotes\n* estimate\n", [[("Peru", 2)]]),
     "remark as wide as the rows": (b"p q r\na b 1\nc d 2\n#\n# made by\n", [[("a", "b", 1), ("c", "d", 2)], [("a b 1",), ("c d 2",), ("#",), ("# made by",)]]),
     "text of many widths": (b"a\tb\tc\nd\te\nf\tg\th\ti\n", [[("a", "b", "c", None), ("d", "e", None, None), ("f", "g", "h", "i")], [("d", "e", None, None), ("f", "g", "h", "i")]]),
+    "a sign under the table": (b"p\tq\n1\t2\n-\n", [[(1, 2)]]),
     "short row and a footer": (b"p\tq\tr\n1\t2\t3\n4\t5\nTotal\t7\n", [[(1, 2, 3), (4, 5, None)]]),
     "two tables": (b"a\tb\tc\n1\t2\t3\n\n## SIZES\tInteger\nsize\tn\n2\t25\n", [[(1, 2, 3)], [(2, 25)]]),
     "two tables of one width": (b"a\tb\n1\t2\n# next\nc\td\n3\t4\n", [[(1, 2)], [(3, 4)]]),
@@ -80,6 +81,13 @@ ERRORS = {
 def test_the_advice_in_an_error(connection, content, tables):
     Path("t.tsv").write_bytes(content)
     assert [read(connection, advice) for advice in advice_in_error(connection)] == tables
+
+
+def test_the_advice_for_the_end_of_a_postgresql_dump(connection):
+    Path("t.tsv").write_bytes(b"1\ta\n\\N\tb\n\\.\n")
+    given = "backslash_escapes := true, header := false"
+    [advice] = advice_in_error(connection, given)
+    assert read(connection, given, advice) == [(1, "a"), (None, "b")]
 
 
 @pytest.mark.parametrize("given", ["", "nullstr := 'NA'", "nullstr := {'it''s': ['NA']}"])

@@ -140,7 +140,8 @@ fn header_mark(sheet: &Sheet<'_>) -> Option<String> {
 /// The shortest start of the row at `at` that no row of the table has.
 fn remark_prefix(sheet: &Sheet<'_>, at: usize) -> Option<String> {
     let row = &sheet.rows[at];
-    row.mark()?;
+    // In a dump, a backslash also starts a row whose first cell is NULL.
+    row.mark().filter(|&mark| mark != '\\')?;
     let signs = row.text.iter().take_while(|byte| byte.is_ascii_punctuation()).count();
     let longest = signs + usize::from(row.text.get(signs) == Some(&b' '));
     // Split at spaces, a remark may have the table's width by chance.

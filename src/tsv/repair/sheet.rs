@@ -58,7 +58,13 @@ impl SheetRow<'_> {
     /// The sign that starts the line, as `#`, `!` or `@` starts a remark.
     pub fn mark(&self) -> Option<char> {
         let first = char::from(*self.text.first()?);
-        (first.is_ascii_punctuation() && first != '"' && self.look(0) == Look::Word).then_some(first)
+        (first.is_ascii_punctuation() && first != '"' && (self.look(0) == Look::Word || self.is_only_signs()))
+            .then_some(first)
+    }
+
+    /// As a rule under a table is, or the `\.` that ends a PostgreSQL dump.
+    fn is_only_signs(&self) -> bool {
+        self.cells.len() == 1 && self.text.trim_ascii().iter().all(u8::is_ascii_punctuation)
     }
 
     pub fn is_total(&self) -> bool {
@@ -138,7 +144,7 @@ impl<'a> Sheet<'a> {
     pub fn starts_like_row(&self, row: &SheetRow<'_>) -> bool {
         let first = signature(&row.cells[0]);
         match self.looks[0] {
-            _ if row.is_total() => false,
+            _ if row.is_total() || row.is_only_signs() => false,
             column if column.is_value() => !row.look(0).contradicts(column),
             _ if self.first_cells.is_empty() => row.mark().is_none() && row.cells.len() > 1,
             _ => self.first_cells.contains(&first),
