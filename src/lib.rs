@@ -8,6 +8,7 @@ pub mod error;
 pub mod hive;
 pub mod infer;
 pub mod options;
+mod parquet_schema;
 pub mod profile;
 pub mod runtime;
 pub mod sort;

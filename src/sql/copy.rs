@@ -165,7 +165,7 @@ impl ParquetCopy {
                 self.statement.mark_as_run();
                 let resources = session.resources()?;
                 let folder = target_folder(&session.host, &self.target, path);
-                let earlier = folder.as_ref().map(|folder| EarlierFile::find(&session.host, folder, path, &resources));
+                let earlier = folder.as_ref().map(|folder| EarlierFile::find(&session.host, folder, path));
                 let run = Arc::new(Run {
                     is_one_file: folder.is_none(),
                     earlier: earlier.transpose()?.flatten(),

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use arrow_schema::{DataType, SchemaRef};
+use arrow_schema::{DataType, Schema};
 
 use super::query_column::QueryColumn;
 use crate::{
     error::{Error, Result},
     infer::{ColumnType, Lookup},
-    runtime::{Host, Resources, escape_wildcards},
-    verify,
+    parquet_schema,
+    runtime::{Host, escape_wildcards},
     wording::shown,
     write::is_named_parquet,
 };
@@ -23,7 +23,7 @@ pub fn target_folder(host: &dyn Host, target: &str, path: &str) -> Option<PathBu
 /// One file stands for them all.
 pub struct EarlierFile {
     path: String,
-    schema: SchemaRef,
+    schema: Schema,
     columns: Lookup,
     /// Whether it lies as deep as the new files. One that does not may be another table's, with other columns.
     is_beside: bool,
@@ -31,7 +31,7 @@ pub struct EarlierFile {
 
 impl EarlierFile {
     /// `None` where `folder` holds no Parquet. `first_path` is that of the first new file.
-    pub fn find(host: &dyn Host, folder: &Path, first_path: &str, resources: &Resources) -> Result<Option<Self>> {
+    pub fn find(host: &dyn Host, folder: &Path, first_path: &str) -> Result<Option<Self>> {
         let depth = |path: &str| Path::new(path).strip_prefix(folder).ok().map(|inside| inside.iter().count());
         let everything = escape_wildcards(&folder.join("").to_string_lossy()) + "**";
         let is_part = |path: &String| {
@@ -42,7 +42,7 @@ impl EarlierFile {
         let Some((is_elsewhere, path)) = parts.map(|path| (depth(&path) != depth(first_path), path)).min() else {
             return Ok(None);
         };
-        let schema = verify::parquet_schema(host, &path, resources)?;
+        let schema = parquet_schema::read(host, &path)?;
         let names: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
         Ok(Some(Self { path, schema, columns: Lookup::new(&names), is_beside: !is_elsewhere }))
     }

@@ -15,8 +15,6 @@ mod value;
 
 use std::{path::is_separator, sync::Arc};
 
-use arrow_schema::SchemaRef;
-
 pub use self::{
     findings::{Finding, Outcome},
     parquet_file::Candidate,
@@ -58,12 +56,6 @@ pub fn compare(
     let sums = Sums::new(&mut sides, progress)?;
     let unmatched = Unmatched::find(&mut sides, &sums)?;
     Ok(findings::of(&sides, &sums, &unmatched))
-}
-
-/// The columns of a Parquet file, as every reader sees them.
-pub fn parquet_schema(host: &dyn Host, path: &str, resources: &Resources) -> Result<SchemaRef> {
-    let mut file = Candidate { name: path, stored: Stored::File(path) };
-    Ok(parquet_file::ParquetFile::open(host, &mut file, resources)?.schema().clone())
 }
 
 fn parquet_files(host: &dyn Host, pattern: &str) -> Result<Vec<String>> {

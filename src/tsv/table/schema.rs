@@ -1,20 +1,11 @@
 //! `schema_of`: the names and the order that it demands. Its types are part of each column's rule.
 
-use std::io::Read;
-
-use parquet::{
-    arrow::parquet_to_arrow_schema,
-    file::{
-        FOOTER_SIZE,
-        metadata::{FooterTail, ParquetMetaDataReader},
-    },
-};
-
 use super::{File, Origin};
 use crate::{
     advice::Message,
     error::{Error, Result},
     infer::{ColumnType, Lookup},
+    parquet_schema,
     runtime::Host,
     tsv::{ReadOptions, Schema},
     wording::shown,
@@ -43,20 +34,6 @@ pub fn resolved(host: &dyn Host, mut options: ReadOptions) -> Result<ReadOptions
 
 fn of_parquet(host: &dyn Host, path: &str) -> Result<Vec<(String, ColumnType)>> {
     let refusal = |why: String| Error::from(Message::about("schema_of", format!("cannot use {path}: {why}")));
-    let size = host.open(path, 0).map_err(Error::io("open", path))?.size;
-    let last_bytes = |len: usize| -> Result<Vec<u8>> {
-        let offset = size.checked_sub(len as u64).ok_or_else(|| refusal("it is no whole Parquet file".into()))?;
-        let mut bytes = vec![0; len];
-        host.open(path, offset)
-            .and_then(|mut input| input.bytes.read_exact(&mut bytes))
-            .map_err(Error::io("read", path))?;
-        Ok(bytes)
-    };
-    let tail =
-        FooterTail::try_from(&last_bytes(FOOTER_SIZE)?[..]).map_err(|_| refusal("it is no Parquet file".into()))?;
-    let footer = last_bytes(tail.metadata_length() + FOOTER_SIZE)?;
-    let schema =
-        ParquetMetaDataReader::decode_schema(&footer).and_then(|schema| parquet_to_arrow_schema(&schema, None));
     let column = |field: &arrow_schema::FieldRef| match ColumnType::of_arrow(field.data_type()) {
         Some(column_type) => Ok((field.name().clone(), column_type)),
         None => Err(refusal(format!(
@@ -65,7 +42,7 @@ fn of_parquet(host: &dyn Host, path: &str) -> Result<Vec<(String, ColumnType)>> 
             field.data_type()
         ))),
     };
-    schema.map_err(|error| refusal(error.to_string()))?.fields().iter().map(column).collect()
+    parquet_schema::read(host, path)?.fields().iter().map(column).collect()
 }
 
 /// How the columns that `file` has, of the table's, differ from those demanded. Each comes with the column's name.
