@@ -21,8 +21,8 @@ use crate::{
 
 /// Most footers fit, and so take one read.
 const TAIL_BYTES: usize = 64 << 10;
-const BATCH_BYTES: usize = 2 * MIB;
-const BATCH_CELLS: usize = 1 << 19;
+const BATCH_BYTES: usize = 4 * MIB;
+const BATCH_CELLS: usize = 1 << 21;
 const BATCH_ROWS: usize = 8192;
 
 /// A file that is to be checked.

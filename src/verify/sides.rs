@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, cast::AsArray, types::Int64Type};
+use arrow_array::{RecordBatch, cast::AsArray, types::Int64Type};
 use arrow_schema::Schema;
 
 use super::{
@@ -84,8 +84,12 @@ impl Rows {
         };
         match &origins[column] {
             Origin::Field(field) => {
-                let array: &ArrayRef = self.batch.column(*field);
-                judge.domain.for_each_value(array, |value| visit(value, Spelling::Identical))?;
+                let array = self.batch.column(*field);
+                judge.domain.for_each_value(
+                    array,
+                    #[inline(always)]
+                    |value| visit(value, Spelling::Identical),
+                )?;
             }
             Origin::Folder(text) => {
                 // The options describe the TSV's cells, and not the names of folders.
@@ -212,14 +216,21 @@ impl<'a, 'b> Sides<'a, 'b> {
         let mut tasks = OrderedTasks::new(&workers);
         let start = |tasks: &mut OrderedTasks<_>, unread: Unread| {
             let columns = columns.clone();
-            let work = work.clone();
-            tasks.push(unread.group.bytes, move || unread.step(columns, work));
+            tasks.push(unread.group.bytes, move || unread.decode(columns));
         };
-        let mut advance = |tasks: &mut OrderedTasks<Option<(T, Unread)>>| {
+        let mut advance = |tasks: &mut OrderedTasks<Step<T>>| {
             host.check_interrupt()?;
-            let Some((result, unread)) = tasks.next().transpose()?.flatten() else { return Ok(()) };
-            start(tasks, unread);
-            take(result)
+            match tasks.next().transpose()? {
+                // Two tasks, so that even a file of one row group keeps two threads busy.
+                Some(Step::Decoded(rows, unread)) => {
+                    start(tasks, *unread);
+                    let work = work.clone();
+                    tasks.push(batch_bytes(&rows.batch), move || work(rows).map(Step::Done));
+                    Ok(())
+                }
+                Some(Step::Done(result)) => take(result),
+                Some(Step::GroupEnded) | None => Ok(()),
+            }
         };
         let first_name = self.candidates.first().map_or("", |first| first.name);
         for (file, candidate) in self.candidates.iter_mut().enumerate() {
@@ -248,11 +259,18 @@ impl<'a, 'b> Sides<'a, 'b> {
     }
 }
 
+/// What a task on the Parquet's side gives.
+enum Step<T> {
+    Decoded(Rows, Box<Unread>),
+    GroupEnded,
+    Done(T),
+}
+
 impl Unread {
-    fn step<T>(mut self, columns: Arc<[Shared]>, work: impl Work<T>) -> Result<Option<(T, Self)>> {
-        let Some(batch) = self.group.next()? else { return Ok(None) };
+    fn decode<T>(mut self, columns: Arc<[Shared]>) -> Result<Step<T>> {
+        let Some(batch) = self.group.next()? else { return Ok(Step::GroupEnded) };
         let side = Side::Parquet { origins: self.origins.clone(), first_row: self.first_row };
         self.first_row += batch.num_rows() as u64;
-        Ok(Some((work(Rows { columns, batch, file: self.file, side })?, self)))
+        Ok(Step::Decoded(Rows { columns, batch, file: self.file, side }, Box::new(self)))
     }
 }

@@ -8,7 +8,7 @@ use super::{
 use crate::{error::Result, wording::shown};
 
 /// Rows fall into buckets by their hash, so that a second pass can leave out the buckets that agree.
-const BUCKETS: usize = 1 << 16;
+const BUCKETS: usize = 1 << u16::BITS;
 
 /// Each sum is the TSV's less the Parquet's, and so 0 where they agree.
 pub struct Sums {
@@ -37,7 +37,6 @@ pub struct Hashed {
     columns: Vec<HashedColumn>,
 }
 
-#[derive(Default)]
 struct HashedColumn {
     hashes: u64,
     counts: [u64; Spelling::ALL.len()],
@@ -48,17 +47,25 @@ impl Hashed {
         // Not 0, so that a row counts even where the sides share no column.
         let mut row_hashes = vec![1; rows.count()];
         let mut columns = Vec::with_capacity(rows.columns().len());
+        // Gathered first, so that the loops over them are tight.
+        let mut cell_hashes = Vec::with_capacity(rows.count());
         for at in 0..rows.columns().len() {
-            let mut column = HashedColumn::default();
-            let mut row = 0;
-            rows.for_each_value(at, |value, spelling| {
-                let hash = value.hash();
-                row_hashes[row] = extend_hash(row_hashes[row], hash);
-                column.hashes = column.hashes.wrapping_add(hash);
-                column.counts[spelling as usize] += 1;
-                row += 1;
-            })?;
-            columns.push(column);
+            let mut counts = [0; Spelling::ALL.len()];
+            cell_hashes.clear();
+            rows.for_each_value(
+                at,
+                #[inline(always)]
+                |value, spelling| {
+                    cell_hashes.push(value.hash());
+                    if spelling != Spelling::Identical {
+                        counts[spelling as usize] += 1;
+                    }
+                },
+            )?;
+            counts[Spelling::Identical as usize] = rows.count() as u64 - counts.iter().sum::<u64>();
+            row_hashes.iter_mut().zip(&cell_hashes).for_each(|(row, &cell)| *row = extend_hash(*row, cell));
+            columns
+                .push(HashedColumn { hashes: cell_hashes.iter().fold(0, |sum, &cell| sum.wrapping_add(cell)), counts });
         }
         Ok(Self { rows, row_hashes, columns })
     }
@@ -114,7 +121,7 @@ impl Sums {
 
 #[expect(clippy::cast_possible_truncation, reason = "the shift leaves 16 bits")]
 pub fn bucket_of(row_hash: u64) -> usize {
-    (row_hash >> (u64::BITS - BUCKETS.ilog2())) as usize
+    usize::from((row_hash >> (u64::BITS - u16::BITS)) as u16)
 }
 
 /// The first cell of this spelling, and rather one that is not empty.

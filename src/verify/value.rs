@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use arrow_array::{
     Array, ArrayRef,
     cast::AsArray,
-    types::{Decimal128Type, DecimalType, Float32Type, Float64Type, Int32Type, Int64Type},
+    types::{Decimal128Type, DecimalType, Float64Type, Int32Type, Int64Type},
 };
 use arrow_cast::{
     CastOptions, cast_with_options,
@@ -85,16 +85,14 @@ impl Domain {
     }
 
     /// Shows `visit` each value of a Parquet column of this domain.
-    pub fn for_each_value(self, array: &ArrayRef, mut visit: impl FnMut(Value<'_>)) -> Result<()> {
+    pub fn for_each_value(self, array: &ArrayRef, visit: impl FnMut(Value<'_>)) -> Result<()> {
         let cast = |to: &DataType| cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() });
-        let mut visit = |value: Option<Value<'_>>| visit(value.unwrap_or(Value::Null));
-        let mut whole = |number: Option<i128>| visit(number.map(Value::Whole));
         match (self, array.data_type()) {
-            (Self::Boolean, _) => array.as_boolean().iter().for_each(|flag| whole(flag.map(i128::from))),
-            (_, DataType::Int32) => array.as_primitive::<Int32Type>().iter().for_each(|n| whole(n.map(i128::from))),
+            (Self::Boolean, _) => each(array.as_boolean(), |flag| Value::Whole(flag.into()), visit),
+            (_, DataType::Int32) => each(array.as_primitive::<Int32Type>(), |n| Value::Whole(n.into()), visit),
             (Self::Exact { scale }, _) => {
                 let numbers = cast(&DataType::Decimal128(38, scale.cast_signed()))?;
-                numbers.as_primitive::<Decimal128Type>().iter().for_each(whole);
+                each(numbers.as_primitive::<Decimal128Type>(), Value::Whole, visit);
             }
             (Self::Date | Self::Timestamp, data_type) => {
                 let nanos = match data_type {
@@ -105,24 +103,21 @@ impl Domain {
                     _ => NANOS_A_DAY,
                 };
                 let ticks = cast(&DataType::Int64)?;
-                ticks.as_primitive::<Int64Type>().iter().for_each(|n| whole(n.map(|n| i128::from(n) * nanos)));
+                each(ticks.as_primitive::<Int64Type>(), |n| Value::Whole(i128::from(n) * nanos), visit);
             }
-            (Self::Float, _) => {
-                let numbers = cast(&DataType::Float32)?;
-                numbers.as_primitive::<Float32Type>().iter().for_each(|n| visit(n.map(|n| Value::Real(n.into()))));
+            (Self::Float | Self::Double, _) => {
+                each(cast(&DataType::Float64)?.as_primitive::<Float64Type>(), Value::Real, visit);
             }
-            (Self::Double, _) => array.as_primitive::<Float64Type>().iter().for_each(|n| visit(n.map(Value::Real))),
             (_, DataType::Utf8 | DataType::Binary) => {
-                cast(&DataType::Binary)?.as_binary::<i32>().iter().for_each(|text| visit(text.map(Value::Text)));
+                each(cast(&DataType::Binary)?.as_binary::<i32>(), Value::Text, visit)
             }
             _ => {
                 let formatter = ArrayFormatter::try_new(array, &FormatOptions::default())?;
                 let nulls = array.logical_nulls();
-                for row in 0..array.len() {
-                    let is_valid = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-                    let text = is_valid.then(|| formatter.value(row).try_to_string()).transpose()?;
-                    visit(text.as_ref().map(|text| Value::Text(text.as_bytes())));
-                }
+                let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+                let print = |row| is_valid(row).then(|| formatter.value(row).to_string());
+                let texts: Vec<Option<String>> = (0..array.len()).map(print).collect();
+                each(texts.iter().map(Option::as_ref), |text| Value::Text(text.as_bytes()), visit);
             }
         }
         Ok(())
@@ -149,6 +144,16 @@ impl Domain {
             (Self::Float, Value::Real(number)) => with_full_exponent(format!("{:?}", number as f32)),
             (_, Value::Real(number)) => with_full_exponent(format!("{number:?}")),
         }
+    }
+}
+
+fn each<'a, T>(
+    items: impl IntoIterator<Item = Option<T>>,
+    value_of: impl Fn(T) -> Value<'a>,
+    mut visit: impl FnMut(Value<'_>),
+) {
+    for item in items {
+        visit(item.map_or(Value::Null, &value_of));
     }
 }
 

@@ -10,11 +10,13 @@ READS = [
     "FROM read_tsv_strict({})",
     "FROM read_tsv_strict(['{inside}/in.tsv', {}])",
     "FROM tsv_strict_profile({})",
+    "FROM tsv_strict_files({})",
     "FROM tsv_strict_convert({}, '{inside}/out.parquet')",
 ]
 WRITES = [
     "FROM tsv_strict_convert('{inside}/in.tsv', {})",
     "FROM tsv_strict_convert('{inside}/in.tsv', '{inside}/out.parquet', csv_copy := {})",
+    "FROM tsv_strict_convert('{inside}/in.tsv', '{inside}/out.parquet', rejects := {})",
     "COPY (SELECT 1 AS n) TO {} (FORMAT tsv_strict_parquet)",
     "COPY (SELECT 1 AS n) TO '{inside}/out.parquet' (FORMAT tsv_strict_parquet, CSV_COPY {})",
 ]
@@ -78,3 +80,23 @@ def test_a_link_does_not_lead_outside(run, statement):
     Path("inside/link").symlink_to(Path("outside").absolute())
 
     assert_refused(run, statement, "inside/link/in.tsv")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "FROM tsv_strict_verify('{inside}/in.tsv', {})",
+        "FROM tsv_strict_convert('{inside}/in.tsv', {}, filename := true, partition_by := 'n')",
+    ],
+)
+@pytest.mark.parametrize("folder", ["outside", "inside/../outside/"])
+def test_a_data_set_outside_is_refused(run, statement, folder):
+    assert_refused(run, statement, folder)
+
+
+def test_a_data_set_may_be_the_allowed_folder_itself(run):
+    run("FROM tsv_strict_convert('{inside}/in.tsv', {}, filename := true, partition_by := 'n')", "inside")
+
+    assert run("SELECT bool_and(ok) FROM tsv_strict_verify('{inside}/in.tsv', {}, filename := true)", "inside") == [
+        (True,)
+    ]
