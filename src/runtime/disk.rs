@@ -1,7 +1,7 @@
 //! What we do on the local disk with the standard library, at paths that a [`super::Host`] has allowed.
 
 use std::{
-    fs::{self, File, Metadata, OpenOptions},
+    fs::{self, File, OpenOptions},
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
 };
@@ -18,9 +18,9 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn create(path: PathBuf, replaced: Option<&Metadata>) -> io::Result<Self> {
-        let file = match replaced {
-            Some(replaced) => create_like(&path, replaced)?,
+    pub fn create(path: PathBuf, replaced: Option<PathBuf>) -> io::Result<Self> {
+        let file = match replaced.filter(|replaced| replaced.exists()) {
+            Some(replaced) => create_like(&path, &replaced)?,
             None => File::create_new(&path)?,
         };
         Ok(Self { path, file: Some(file) })
@@ -28,14 +28,15 @@ impl Draft {
 }
 
 #[cfg(unix)]
-fn create_like(path: &Path, replaced: &Metadata) -> io::Result<File> {
+fn create_like(path: &Path, replaced_path: &Path) -> io::Result<File> {
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 
+    let replaced = replaced_path.metadata()?;
     // Private at first: whoever opens a file while they may can read on after its mode has changed.
     let file = OpenOptions::new().write(true).create_new(true).mode(replaced.mode() & 0o600).open(path)?;
     let mut mode = replaced.mode() & 0o777;
-    if fchown(&file, None, Some(replaced.gid())).is_err() {
-        // The file has another group, whose members may do only what everyone could.
+    if fchown(&file, None, Some(replaced.gid())).and_then(|()| copy_access_list(replaced_path, &file)).is_err() {
+        // The bits of the group would now let in other people, who may do only what everyone could.
         mode &= 0o707 | (mode << 3);
     }
     // Some file systems have no modes, and only root can give a file away. Either failure leaves it ours alone.
@@ -44,9 +45,34 @@ fn create_like(path: &Path, replaced: &Metadata) -> io::Result<File> {
     Ok(file)
 }
 
+/// Where a file has such a list, the group's bits in its mode are the most that any entry allows, and not the group's own.
+#[cfg(target_os = "linux")]
+fn copy_access_list(from: &Path, to: &File) -> io::Result<()> {
+    use rustix::{fs, io::Errno};
+
+    const NAME: &str = "system.posix_acl_access";
+    const MAX_BYTES: usize = 64 << 10;
+    let mut list = vec![0; MAX_BYTES];
+    let copied = match fs::getxattr(from, NAME, &mut list[..]) {
+        Ok(len) => fs::fsetxattr(to, NAME, &list[..len], fs::XattrFlags::empty()),
+        // The new file may have got one from its folder.
+        Err(Errno::NODATA) => {
+            fs::fremovexattr(to, NAME).or_else(|error| if error == Errno::NODATA { Ok(()) } else { Err(error) })
+        }
+        Err(Errno::NOTSUP) => Ok(()),
+        Err(error) => Err(error),
+    };
+    Ok(copied?)
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn copy_access_list(_from: &Path, _to: &File) -> io::Result<()> {
+    Ok(())
+}
+
 /// A new file gets the access list of its folder.
 #[cfg(not(unix))]
-fn create_like(path: &Path, _replaced: &Metadata) -> io::Result<File> {
+fn create_like(path: &Path, _replaced: &Path) -> io::Result<File> {
     OpenOptions::new().write(true).create_new(true).open(path)
 }
 

@@ -65,7 +65,7 @@ pub trait Host {
     /// A new local file that is open to nobody to whom the file at `replaced` is closed. Closing it syncs it.
     fn create_draft(&self, path: &str, replaced: &str) -> io::Result<Box<dyn Output>> {
         let local = self.local_path(path)?.ok_or(io::ErrorKind::Unsupported)?;
-        Ok(Box::new(disk::Draft::create(local, self.metadata(replaced)?.as_ref())?))
+        Ok(Box::new(disk::Draft::create(local, self.local_path(replaced)?)?))
     }
 
     /// Gives a local file a second name.

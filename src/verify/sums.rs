@@ -119,7 +119,6 @@ impl Sums {
     }
 }
 
-#[expect(clippy::cast_possible_truncation, reason = "the shift leaves 16 bits")]
 pub fn bucket_of(row_hash: u64) -> usize {
     usize::from((row_hash >> (u64::BITS - u16::BITS)) as u16)
 }

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -43,6 +44,19 @@ def test_a_replaced_file_keeps_its_mode_and_group(connection, write, mode):
 
     assert parquet.read_table("out.parquet").to_pydict() == TABLE
     assert (mode_of("out.parquet"), Path("out.parquet").stat().st_gid) == (mode, group)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's access control lists")
+def test_a_file_shared_with_one_user_is_not_opened_to_its_group(connection):
+    # As tag, rights and id: the owner, user 1234, the group, the mask and the others.
+    entries = [(1, 6, -1), (2, 4, 1234), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    access_list = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    earlier("out.parquet")
+    os.setxattr("out.parquet", "system.posix_acl_access", access_list)
+
+    connection.execute(CONVERT).fetchall()
+
+    assert os.getxattr("out.parquet", "system.posix_acl_access") == access_list
 
 
 def test_the_draft_of_a_private_file_is_private(connection):

@@ -183,3 +183,14 @@ fn the_parquet_and_its_rejects_are_published_together_or_not_at_all() {
         sweep(&files, &WRITES, &|host, resources| job.run(host, resources, &|_| ()).map(drop));
     }
 }
+
+#[test]
+fn the_drafts_of_many_objects_share_one_descriptor() {
+    let host = MemoryHost::default();
+    (0..20).for_each(|number| host.put(&format!("{number}.tsv"), "word\nx\n"));
+    let job = conversion("*.tsv", "store://out/", &Options::default(), WriteOptions::default());
+
+    let summaries = job.run(&host, &host.resources(1, 1 << 30, 100), &|_| ()).unwrap();
+
+    assert_eq!((summaries.len(), host.calls()[&Call::CreateSpill]), (20, 1));
+}
