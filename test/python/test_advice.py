@@ -55,8 +55,17 @@ ERRORS = {
     ),
     "footer": (b"p\tq\n1\t2\n(1 row)\n", [[(1, 2)]]),
     "notes under a blank line": (b"p\tq\nPeru\t2\n\nNotes\n* estimate\n", [[("Peru", 2)]]),
-    "remark as wide as the rows": (b"p q r\na b 1\nc d 2\n#\n# made by\n", [[("a", "b", 1), ("c", "d", 2)], [("a b 1",), ("c d 2",), ("#",), ("# made by",)]]),
-    "text of many widths": (b"a\tb\tc\nd\te\nf\tg\th\ti\n", [[("a", "b", "c", None), ("d", "e", None, None), ("f", "g", "h", "i")], [("d", "e", None, None), ("f", "g", "h", "i")]]),
+    "remark as wide as the rows": (
+        b"p q r\na b 1\nc d 2\n#\n# made by\n",
+        [[("a", "b", 1), ("c", "d", 2)], [("a b 1",), ("c d 2",), ("#",), ("# made by",)]],
+    ),
+    "text of many widths": (
+        b"a\tb\tc\nd\te\nf\tg\th\ti\n",
+        [
+            [("a", "b", "c", None), ("d", "e", None, None), ("f", "g", "h", "i")],
+            [("d", "e", None, None), ("f", "g", "h", "i")],
+        ],
+    ),
     "a sign under the table": (b"p\tq\n1\t2\n-\n", [[(1, 2)]]),
     "short row and a footer": (b"p\tq\tr\n1\t2\t3\n4\t5\nTotal\t7\n", [[(1, 2, 3), (4, 5, None)]]),
     "two tables": (b"a\tb\tc\n1\t2\t3\n\n## SIZES\tInteger\nsize\tn\n2\t25\n", [[(1, 2, 3)], [(2, 25)]]),
