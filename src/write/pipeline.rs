@@ -4,7 +4,11 @@
 //! came. A group is written once all its columns are encoded and all before it are written, so where every type is
 //! settled from the start, nothing waits.
 
-use std::{cmp::Reverse, collections::VecDeque, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+};
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::DataType;
@@ -19,7 +23,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    runtime::{Host, Kept, OrderedTasks, Reservation, Resources, Spool, Workers, array_bytes},
+    runtime::{Host, Kept, OrderedTasks, Reservation, Resources, Spool, Workers, array_bytes, lock},
 };
 
 /// Small columns share a task, up to this many bytes.
@@ -31,12 +35,14 @@ pub struct Pipeline {
     plan: Arc<Plan>,
     resources: Resources,
     encoder: Encoder,
-    spool: Spool,
+    spool: Arc<Spool>,
     /// For the rows that are being gathered or encoded, and the chunks that wait for the rest of their group.
     memory: Reservation,
     /// Goes into `file` once the types are known.
     target: Option<Target>,
-    file: Option<ParquetFile>,
+    file: Arc<Mutex<Option<ParquetFile>>>,
+    /// The group that is being written, if any, so that the thread that gathers rows need not do it.
+    writing: OrderedTasks<()>,
     /// Not yet written.
     groups: VecDeque<Group>,
     groups_written: usize,
@@ -77,10 +83,11 @@ impl Pipeline {
             encoder: Encoder::new(&plan.options, &workers),
             plan,
             resources: resources.clone(),
-            spool: Spool::new(resources, &resources.budget.put_aside),
+            spool: Arc::new(Spool::new(resources, &resources.budget.put_aside)),
             memory: resources.budget.row_groups.reserve(),
             target: Some(target),
-            file: None,
+            file: Arc::default(),
+            writing: OrderedTasks::new(&workers),
             groups: VecDeque::new(),
             groups_written: 0,
             tasks: OrderedTasks::new(&workers),
@@ -106,18 +113,20 @@ impl Pipeline {
     /// Works on the tasks until there is room to gather more rows, and writes what is ready.
     pub fn make_room(&mut self, host: &dyn Host, gathered_bytes: usize) -> Result<()> {
         loop {
-            self.memory.resize(self.tasks.bytes() + self.waiting_chunk_bytes + gathered_bytes);
-            let (Some(oldest), Some(newest)) = (self.task_groups.front(), self.task_groups.back()) else {
-                return Ok(());
-            };
-            // Running further ahead would keep no more threads busy.
-            let is_far_ahead = newest.abs_diff(*oldest) > 1 && self.tasks.is_full();
+            self.memory.resize(self.tasks.bytes() + self.waiting_chunk_bytes + self.writing.bytes() + gathered_bytes);
             let is_out_of_room =
                 self.memory.is_crowded() || self.memory.bytes() > self.resources.budget.row_groups_of_a_file;
-            if !(self.tasks.is_ready() || is_far_ahead || is_out_of_room) {
+            // Running further ahead would keep no more threads busy.
+            let oldest_and_newest = self.task_groups.front().zip(self.task_groups.back());
+            let is_far_ahead =
+                self.tasks.is_full() && oldest_and_newest.is_some_and(|(oldest, newest)| newest.abs_diff(*oldest) > 1);
+            if self.writing.is_ready() || is_out_of_room && !self.writing.is_empty() {
+                self.finish_writing()?;
+            } else if self.tasks.is_ready() || is_far_ahead || is_out_of_room && !self.tasks.is_empty() {
+                self.finish_oldest_task(host)?;
+            } else {
                 return Ok(());
             }
-            self.finish_oldest_task(host)?;
         }
     }
 
@@ -132,13 +141,14 @@ impl Pipeline {
         while !self.tasks.is_empty() {
             self.finish_oldest_task(host)?;
         }
-        self.file.ok_or_else(|| Error::Bug("a file ends with a type still open".into()))?.finish()
+        self.finish_writing()?;
+        lock(&self.file).take().ok_or_else(|| Error::Bug("a file ends with a type still open".into()))?.finish()
     }
 
     /// Once every type is settled, starts the file and encodes what was put aside.
     fn catch_up(&mut self, host: &dyn Host, types: &Settled) -> Result<()> {
         let Some(target) = self.target.take_if(|_| !types.contains(&None)) else { return Ok(()) };
-        self.file = Some(ParquetFile::start(target, &self.plan, types, &self.resources)?);
+        *lock(&self.file) = Some(ParquetFile::start(target, &self.plan, types, &self.resources)?);
         for number in 0..self.groups.len() {
             let group = &mut self.groups[number - self.groups_written];
             let columns = std::mem::take(&mut group.open_columns);
@@ -185,7 +195,7 @@ impl Pipeline {
         for EncodedColumn { column, leaves } in columns? {
             group.encoded[column].reserve_exact(leaves.len());
             for Chunk { bytes, summary } in leaves {
-                let kept = if self.file.is_some() {
+                let kept = if self.target.is_none() {
                     group.waiting_chunk_bytes += bytes.len() + SUMMARY_BYTES;
                     self.waiting_chunk_bytes += bytes.len() + SUMMARY_BYTES;
                     Kept::InMemory(bytes)
@@ -196,15 +206,34 @@ impl Pipeline {
             }
             group.unencoded -= 1;
         }
-        while let Some(file) = &mut self.file
-            && let Some(group) = self.groups.pop_front_if(|group| group.unencoded == 0)
-        {
-            let chunk = |(kept, summary)| Ok(Chunk { bytes: self.spool.get(kept)?, summary });
-            file.add_group(group.encoded.into_iter().flatten().map(chunk))?;
-            self.groups_written += 1;
-            self.waiting_chunk_bytes -= group.waiting_chunk_bytes;
+        while let Some(group) = self.groups.pop_front_if(|group| self.target.is_none() && group.unencoded == 0) {
+            self.start_writing(group)?;
         }
         Ok(())
+    }
+
+    fn start_writing(&mut self, group: Group) -> Result<()> {
+        self.finish_writing()?;
+        self.groups_written += 1;
+        self.waiting_chunk_bytes -= group.waiting_chunk_bytes;
+        let file = self.file.clone();
+        let spool = self.spool.clone();
+        self.writing.push(group.waiting_chunk_bytes, move || {
+            let chunk = |(kept, summary)| Ok(Chunk { bytes: spool.get(kept)?, summary });
+            lock(&file).as_mut().map_or(Ok(()), |file| file.add_group(group.encoded.into_iter().flatten().map(chunk)))
+        });
+        Ok(())
+    }
+
+    fn finish_writing(&mut self) -> Result<()> {
+        self.writing.next().unwrap_or(Ok(()))
+    }
+}
+
+impl Drop for Pipeline {
+    /// Deletes the draft now, though a task may still hold on to its place.
+    fn drop(&mut self) {
+        lock(&self.file).take();
     }
 }
 
