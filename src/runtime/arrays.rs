@@ -5,13 +5,18 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 
 /// The bytes that the rows of `array` take, even where it is a slice of larger buffers.
+///
+/// The slices of an array add up to the whole, so that what is decided by size does not depend on the batches.
 pub fn array_bytes(array: &dyn Array) -> usize {
     if let Some(width) = array.data_type().primitive_width() {
         return width * array.len();
     }
     if let Some(text) = array.as_string_opt::<i32>() {
         let offsets = text.value_offsets();
-        return (offsets[text.len()] - offsets[0]) as usize + size_of_val(offsets);
+        return (offsets[text.len()] - offsets[0]) as usize + 4 * text.len();
+    }
+    if array.data_type() == &DataType::Boolean {
+        return array.len();
     }
     if array.data_type().is_nested() {
         return 4 * array.len() + children(array).iter().map(|child| array_bytes(child)).sum::<usize>();

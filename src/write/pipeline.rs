@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    runtime::{Host, Kept, OrderedTasks, Reservation, Resources, Spool, Workers, array_bytes, lock},
+    runtime::{Host, Kept, OrderedTasks, Reservation, Resources, Spool, Workers, array_bytes, batch_bytes, lock},
 };
 
 /// Small columns share a task, up to this many bytes.
@@ -58,6 +58,8 @@ struct Group {
     /// For each column, its leaves.
     encoded: Vec<Vec<(Kept<Bytes>, Box<ColumnCloseResult>)>>,
     unencoded: usize,
+    /// Of all the columns, as they came.
+    bytes: usize,
     waiting_chunk_bytes: usize,
     open_columns: Vec<usize>,
     /// Batches of just those columns.
@@ -69,6 +71,7 @@ struct GatheredColumn {
     data_type: DataType,
     parts: Vec<ArrayRef>,
     bytes: usize,
+    is_dominant: bool,
 }
 
 struct EncodedColumn {
@@ -105,7 +108,8 @@ impl Pipeline {
             to_put_aside.map(|batch| self.spool.put(batch.project(&open_columns)?)).collect::<Result<_>>()?;
         let encoded = types.iter().map(|_| Vec::new()).collect();
         let unencoded = types.len();
-        self.groups.push_back(Group { encoded, unencoded, waiting_chunk_bytes: 0, open_columns, put_aside });
+        let bytes = batches.iter().map(batch_bytes).sum();
+        self.groups.push_back(Group { encoded, unencoded, bytes, waiting_chunk_bytes: 0, open_columns, put_aside });
         self.start_tasks(self.groups_written + self.groups.len() - 1, batches, 0..types.len(), types);
         Ok(())
     }
@@ -168,10 +172,12 @@ impl Pipeline {
         types: &Settled,
     ) {
         let mut batches: Vec<_> = batches.into_iter().map(|batch| batch.into_parts().1.into_iter()).collect();
+        let group_bytes = self.groups[group - self.groups_written].bytes;
         let gather = |column: usize| {
             let parts: Vec<ArrayRef> = batches.iter_mut().filter_map(Iterator::next).collect();
             let data_type = types[column].clone()?;
-            Some(GatheredColumn { column, data_type, bytes: parts.iter().map(|part| array_bytes(part)).sum(), parts })
+            let bytes = parts.iter().map(|part| array_bytes(part)).sum();
+            Some(GatheredColumn { column, data_type, parts, bytes, is_dominant: bytes > group_bytes / 3 * 2 })
         };
         let mut columns: Vec<_> = columns.filter_map(gather).collect();
         // The largest first, so that no thread is left alone with it at the end.
@@ -239,9 +245,9 @@ impl Drop for Pipeline {
 
 impl GatheredColumn {
     fn encode(self, plan: &Plan, encoder: &Encoder) -> Result<EncodedColumn> {
-        let Self { column, data_type, parts, .. } = self;
+        let Self { column, data_type, parts, is_dominant, .. } = self;
         let typed = parts.into_iter().map(|part| plan.convert(column, part, &data_type)).collect::<Result<_>>()?;
-        let leaves = encode(plan.field(column, &data_type), typed, plan.styles[column], encoder)?;
+        let leaves = encode(plan.field(column, &data_type), typed, plan.styles[column], is_dominant, encoder)?;
         Ok(EncodedColumn { column, leaves })
     }
 }

@@ -32,5 +32,10 @@ def test_a_file_is_about_as_small_as_at_level_9_and_the_same_on_any_threads(conn
     assert written(connection, column) == default
 
 
+def test_a_table_of_mixed_columns_is_about_as_small_as_at_level_9(connection):
+    columns = ", ".join(COLUMNS[name] for name in ("phrases", "ids", "decimals", "few integers"))
+    assert len(written(connection, columns)) <= 1.03 * len(written(connection, columns, ", COMPRESSION_LEVEL 9"))
+
+
 def test_row_numbers_take_about_a_byte_each(connection):
     assert len(written(connection, "i")) < 110_000

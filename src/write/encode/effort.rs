@@ -1,7 +1,7 @@
 //! How hard zstd should work on a page, where the user gave no level.
 //!
 //! The aim is a file within 3% of level 9's, for as little time as that takes. Most pages gain nothing from a long
-//! search for matches, and some come out larger. The choice rests on the page's bytes alone, so it is the same on any
+//! search for matches, and some come out larger. The choice rests on the data alone, so it is the same on any
 //! machine and any number of threads.
 
 use zstd::zstd_safe::{CParameter, Strategy};
@@ -26,6 +26,8 @@ pub enum Content {
     /// A dictionary of doubles that is a small part of its chunk.
     FewDoubles,
     Text,
+    /// Text that is over two thirds of its row group. `Medium` loses up to 4% on prose, with little to make up for it.
+    DominantText,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,14 +74,15 @@ pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> R
         }
         let thorough = zstd(sample, Effort::Thorough)?.len();
         for (effort, allowed) in TEXT_EFFORTS {
-            if 1000 * zstd(sample, effort)?.len() <= allowed * thorough {
+            let is_ruled_out = content == Content::DominantText && effort == Effort::Medium;
+            if !is_ruled_out && 1000 * zstd(sample, effort)?.len() <= allowed * thorough {
                 return Ok(effort);
             }
         }
         Result::<Effort>::Ok(Effort::Thorough)
     };
     match content {
-        Content::Text => zstd(page, effort_by_trial()?),
+        Content::Text | Content::DominantText => zstd(page, effort_by_trial()?),
         // Decimals share runs of bits with values far away, which a sample cannot show and a small table forgets.
         Content::Doubles => zstd(page, Effort::Level(5)),
         Content::FewDoubles => zstd(page, Effort::Hasty),

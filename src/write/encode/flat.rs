@@ -16,6 +16,8 @@ use crate::error::Result;
 
 /// Text repeats itself over long distances: pages of 500 KB make it up to 8% larger.
 const PAGE_BYTES: usize = 4_000_000;
+/// On cells of this many bytes, the next harder search takes longer and gains nothing.
+const LONG_CELL: usize = 1024;
 const PAGE_ROWS: usize = 1 << 16;
 
 pub struct Flat<'a> {
@@ -23,6 +25,7 @@ pub struct Flat<'a> {
     pub rows: usize,
     pub nulls: Option<NullBuffer>,
     pub style: Style,
+    pub is_dominant: bool,
     pub encoder: &'a Encoder,
 }
 
@@ -46,6 +49,8 @@ impl Flat<'_> {
             let plain_bytes: usize = values.iter().map(|value| value.plain_bytes()).sum();
             size = plain_bytes * direct.percent_of_plain / 100;
         }
+        let is_dominant_text = self.is_dominant && direct.content == Content::Text && size < LONG_CELL * values.len();
+        let direct_content = if is_dominant_text { Content::DominantText } else { direct.content };
         let page_rows = self.page_rows(size);
         body.reserve(size / self.rows.div_ceil(page_rows).max(1) + page_rows / 4);
         let mut first_value = 0;
@@ -70,7 +75,7 @@ impl Flat<'_> {
                 None => {
                     let encoding = if range.is_empty() { Encoding::PLAIN } else { direct.encoding };
                     T::put(&values[range.clone()], encoding, &mut body);
-                    (encoding, direct.content, T::bounds(&values[range.clone()]))
+                    (encoding, direct_content, T::bounds(&values[range.clone()]))
                 }
             };
             extremes.extend(bounds.into_iter().flat_map(<[T; 2]>::from));

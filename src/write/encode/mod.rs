@@ -70,8 +70,14 @@ impl Encoder {
     }
 }
 
-/// Gives a chunk for each leaf of `field`.
-pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, encoder: &Encoder) -> Result<Vec<Chunk>> {
+/// Gives a chunk for each leaf of `field`. `is_dominant` says that the column is over two thirds of its row group.
+pub fn encode(
+    field: Field,
+    parts: Vec<ArrayRef>,
+    style: Style,
+    is_dominant: bool,
+    encoder: &Encoder,
+) -> Result<Vec<Chunk>> {
     let schema = Arc::new(Schema::new(vec![field]));
     let parquet_schema = ArrowSchemaConverter::new().convert(&schema)?;
     let rows = parts.iter().map(|part| part.len()).sum();
@@ -82,7 +88,7 @@ pub fn encode(field: Field, parts: Vec<ArrayRef>, style: Style, encoder: &Encode
             None => nulls.append_n_non_nulls(part.len()),
         }
     }
-    let flat = Flat { descriptor: parquet_schema.column(0), rows, nulls: nulls.finish(), style, encoder };
+    let flat = Flat { descriptor: parquet_schema.column(0), rows, nulls: nulls.finish(), style, is_dominant, encoder };
     let chunk = match schema.field(0).data_type() {
         DataType::Int32 | DataType::Date32 => flat.encode(numbers::<i32>(parts)),
         DataType::Int64 | DataType::Timestamp(..) => flat.encode(numbers::<i64>(parts)),
