@@ -151,8 +151,7 @@ impl<'a> Drafts<'a> {
         let Self { host, table, resources, .. } = *self;
         self.folders.make_for(host, &path)?;
         let target = Target::create(host, &path, resources)?;
-        let mut writer =
-            Writer::create(host, target, Arc::new(Typer::new(plan.clone())), resources, resources.workers())?;
+        let mut writer = Writer::create(host, target, Arc::new(Typer::new(plan.clone())), resources)?;
         while let Some(batch) = next_batch()? {
             self.advance(&batch);
             writer.push(host, batch)?;

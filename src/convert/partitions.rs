@@ -42,7 +42,7 @@ impl Partitioner {
             numbers: HashMap::default(),
             partitions: Vec::new(),
             schema: Arc::new(Schema::new(fields)),
-            sorter: Sorter::new(&[others.len()], resources, resources.workers()),
+            sorter: Sorter::new(&[others.len()], resources),
         })
     }
 

@@ -62,7 +62,8 @@ struct Job {
 }
 
 impl Sorter {
-    pub fn new(key: &[impl Into<SortKey> + Copy], resources: &Resources, workers: Arc<Workers>) -> Self {
+    pub fn new(key: &[impl Into<SortKey> + Copy], resources: &Resources) -> Self {
+        let workers = resources.workers();
         Self {
             job: Job { key: key.iter().map(|&key| key.into()).collect(), resources: resources.clone(), workers },
             budget: resources.budget.sort.limit().min(MAX_RUN_BYTES),

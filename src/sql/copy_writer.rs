@@ -26,10 +26,9 @@ pub struct CopyWriter {
 
 impl CopyWriter {
     pub fn create(session: &Session<'_>, target: Target, plan: Arc<CopyPlan>, resources: &Resources) -> Result<Self> {
-        let workers = resources.workers();
-        let mut importing = OrderedTasks::new(&workers);
+        let writer = Writer::create(&session.host, target, plan.typer.clone(), resources)?;
+        let mut importing = OrderedTasks::new(&resources.workers());
         importing.set_window(resources.threads.min(MOST_IN_FLIGHT));
-        let writer = Writer::create(&session.host, target, plan.typer.clone(), resources, workers)?;
         Ok(Self { plan, writer, importing, last_bytes: usize::MAX })
     }
 

@@ -222,7 +222,7 @@ impl Local {
         self.scan.seek(range);
         self.range_index = Some(number);
         if !shared.sort_key.is_empty() {
-            let mut sorter = Sorter::new(&shared.sort_key, &shared.resources, shared.resources.workers());
+            let mut sorter = Sorter::new(&shared.sort_key, &shared.resources);
             while let Some(batch) = self.scan.next(host)? {
                 sorter.push(host, batch)?;
             }

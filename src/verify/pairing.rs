@@ -34,7 +34,7 @@ struct Run {
 
 impl Pairing {
     pub fn new(resources: &Resources) -> Self {
-        Self(Sorter::new(&[GROUP, HASH], resources, resources.workers()))
+        Self(Sorter::new(&[GROUP, HASH], resources))
     }
 
     pub fn push(&mut self, host: &dyn Host, entries: RecordBatch) -> Result<()> {

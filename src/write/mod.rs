@@ -75,16 +75,11 @@ impl Written {
 
 impl Writer {
     /// The files of one statement share a `typer`, and so a schema.
-    pub fn create(
-        host: &dyn Host,
-        target: Target,
-        typer: Arc<Typer>,
-        resources: &Resources,
-        workers: Arc<Workers>,
-    ) -> Result<Self> {
+    pub fn create(host: &dyn Host, target: Target, typer: Arc<Typer>, resources: &Resources) -> Result<Self> {
+        let workers = resources.workers();
         let plan = typer.plan().clone();
         let sorting = (!plan.sort_key.is_empty()).then(|| Sorting {
-            sorter: Sorter::new(&plan.sort_key, resources, workers.clone()),
+            sorter: Sorter::new(&plan.sort_key, resources),
             waiting: Vec::new(),
             spool: Spool::new(resources, &resources.budget.unkeyed_rows),
         });

@@ -51,7 +51,7 @@ fn write(host: &MemoryHost, paths: &[&str], table: &RecordBatch, options: WriteO
     let resources = host.resources(2, memory, 1);
     let create = |path: &&str| {
         let target = Target::create(host, path, &resources).unwrap();
-        Writer::create(host, target, typer.clone(), &resources, resources.workers()).unwrap()
+        Writer::create(host, target, typer.clone(), &resources).unwrap()
     };
     let mut writers: Vec<_> = paths.iter().map(create).collect();
     for batch in batches(table, table.num_rows() / 10) {
@@ -111,7 +111,7 @@ fn a_wide_table_comes_back_from_a_spilled_sort() {
     let resources = host.resources(2, 0, 1);
     let key = [201, 4];
 
-    let mut sorter = Sorter::new(&key, &resources, resources.workers());
+    let mut sorter = Sorter::new(&key, &resources);
     batches(&table, 100).for_each(|batch| sorter.push(&host, batch).unwrap());
     let mut output = sorter.finish(&host).unwrap();
     let output: Vec<_> = std::iter::from_fn(|| output.next(&host).unwrap()).collect();
@@ -126,7 +126,7 @@ fn a_sort_stops_at_the_limit_on_temporary_space() {
     let mut resources = host.resources(1, 1 << 20, 1);
     resources.max_scratch_bytes = 300_000;
 
-    let mut sorter = Sorter::new(&[0], &resources, resources.workers());
+    let mut sorter = Sorter::new(&[0], &resources);
     let error = batches(&table(4, 30_000), 1000).try_for_each(|batch| sorter.push(&host, batch)).unwrap_err();
 
     assert!(is_out_of_room(&error) && error.to_string().contains("max_temp_directory_size"), "{error}");

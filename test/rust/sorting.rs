@@ -39,7 +39,7 @@ fn check(seed: usize, rows: usize, memory: usize, most_batch_rows: usize) -> boo
     let key = pick(&mut rng, &[&[0][..], &[1], &[2], &[3], &[4], &[1, 3], &[4, 2], &[3, 1, 4]]);
     let resources = host.resources(rng.usize(1..=4), memory, 1);
 
-    let mut sorter = Sorter::new(key, &resources, resources.workers());
+    let mut sorter = Sorter::new(key, &resources);
     let mut first = 0;
     while first < rows {
         let len = rng.usize(..=most_batch_rows).min(rows - first);
@@ -97,7 +97,7 @@ fn check_merge_of_large_rows(bytes: usize) {
     let host = MemoryHost::default();
     let memory = 1_000_000;
     let resources = host.resources(1, memory, 1);
-    let mut sorter = Sorter::new(&[0], &resources, resources.workers());
+    let mut sorter = Sorter::new(&[0], &resources);
     let cell = |row| if row % 100 == 0 { "x".repeat(bytes) } else { "a".into() };
     for batch in 0..200 {
         let text: ArrayRef = Arc::new(StringArray::from_iter_values((0..100).map(cell)));

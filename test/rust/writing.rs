@@ -44,8 +44,7 @@ impl Copy {
         )?;
         let plan = Plan::new(names, input_kinds, read_options(&self.options).typing, self.write.clone())?;
         let typer = Arc::new(Typer::new(Arc::new(plan)));
-        let mut writer =
-            Writer::create(host, Target::create(host, target, resources)?, typer, resources, resources.workers())?;
+        let mut writer = Writer::create(host, Target::create(host, target, resources)?, typer, resources)?;
         for first in (0..table.num_rows()).step_by(self.batch_rows) {
             writer.push(host, table.slice(first, self.batch_rows.min(table.num_rows() - first)))?;
         }
