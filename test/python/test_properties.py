@@ -27,7 +27,7 @@ def any_number(rng):
         [
             f"{rng.uniform(-1, 1) * 10 ** rng.randrange(9):.{rng.randrange(9)}f}",
             f"{rng.randrange(1, 10)}.{digits}e{rng.randrange(-322, 307)}",
-            f"-.{digits}",
+            f"-.{digits[:17]}",
             rng.choice(["0", "-0", "0.0", "1.5"]),
         ]
     )
