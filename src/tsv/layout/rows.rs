@@ -37,7 +37,10 @@ impl Shape {
     }
 
     pub fn repeats_header(&self, line: &[u8]) -> bool {
-        self.header.as_deref() == Some(line.strip_prefix(BOM).unwrap_or(line))
+        let Some(header) = &self.header else { return false };
+        // Lengths first: looking for a BOM in each line of a narrow table is a branch that cannot be predicted.
+        [0, BOM.len()].contains(&line.len().wrapping_sub(header.len()))
+            && header == line.strip_prefix(BOM).unwrap_or(line)
     }
 
     fn is_comment(&self, line: &[u8]) -> bool {
