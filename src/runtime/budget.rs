@@ -97,10 +97,10 @@ impl Reservation {
         self.bytes = bytes;
     }
 
-    /// Whether others hold some of the share too, and all together over half of it. Many holders get only that much,
+    /// Whether others hold some of the share too, and all together over a quarter of it. Many holders get only that much,
     /// since each has buffers that nobody counts, and one that is idle cannot be asked to give anything back.
     pub fn is_crowded(&self) -> bool {
-        self.share.used.load(Relaxed) > self.bytes.max(self.share.limit / 2)
+        self.share.used.load(Relaxed) > self.bytes.max(self.share.limit / 4)
     }
 
     /// Whether all the holders together have passed the limit.
