@@ -71,6 +71,15 @@ ERRORS = {
     "two tables": (b"a\tb\tc\n1\t2\t3\n\n## SIZES\tInteger\nsize\tn\n2\t25\n", [[(1, 2, 3)], [(2, 25)]]),
     "two tables of one width": (b"a\tb\n1\t2\n# next\nc\td\n3\t4\n", [[(1, 2)], [(3, 4)]]),
     "broken row": (b"id\ts\tn\n1\ta\t5\n2\tb\nc\t6\n", []),
+    "line end for a tab": (b"id\tn\talias\tp\nrs1\t1\trs1\t0.5\nrs2\t1\nrs2\t0.25\n", []),
+    "two short rows": (
+        b"id\tn\talias\tp\nrs1\t1\trs1\t0.5\nrs2\t1\nrs3\t2\n",
+        [[("rs1", 1, "rs1", 0.5), ("rs2", 1, None, None), ("rs3", 2, None, None)]],
+    ),
+    "marked lines over rows of many widths": (
+        b"!a\n!b\nx\t1\tk\ny\t2\tk\tm\n",
+        [[("x", 1, "k", None), ("y", 2, "k", "m")]],
+    ),
     "lost cell": (b"id\ts\tn\n1\ta\t5\nb\t6\n", []),
     "lost tabs": (b"id\ts\tn\n1\ta\t5\n2 b 6\n", []),
     "dump": (b"id\ts\tn\n1\ta\\\nb\t\\N\n", [[(1, "a\nb", None)]]),

@@ -2,7 +2,7 @@
 
 use super::{
     odd_rows,
-    sheet::{Sheet, SheetRow},
+    sheet::{Sheet, SheetRow, rows_from},
 };
 use crate::{
     advice::Advice,
@@ -61,12 +61,13 @@ pub fn for_fault(text: &[u8], options: &ReadOptions, refusal: &Refusal) -> Vec<A
         }
         Fault::TextAfterQuote(_) | Fault::UnclosedQuote(_) => other_quotings(text, options),
         Fault::TwoQuoteReadings => both_quotings().into(),
-        Fault::TitleOrTable { table_line, .. } => {
-            vec![
+        Fault::TitleOrTable { table_line, .. } => match mark_of_preamble(text, line, *table_line) {
+            Some(mark) => vec![odd_rows::comment(options, &mark)],
+            None => vec![
                 Advice::new("if it is a title", "skip", table_line - 1),
                 Advice::new("if the table starts there", "skip", line - 1),
-            ]
-        }
+            ],
+        },
         Fault::HeaderOrComment(_) => {
             let as_data = has_rows_alike(text, options, line).then(is_data);
             let as_header = Advice::new("if this line is the header", "skip", line - 1);
@@ -122,11 +123,22 @@ fn other_dialects<'a>(
     dump.into_iter().chain(quotings).collect()
 }
 
+/// The sign that starts each of several lines from `line` up to the table, and none of its rows, as `!` does in GAF.
+fn mark_of_preamble(text: &[u8], line: u64, table_line: u64) -> Option<String> {
+    let rows = plain_rows_from(text, Delimiter::TAB, line);
+    let (above, table) = rows.split_at(rows.partition_point(|row| row.line < table_line));
+    let mark = above.first()?.mark();
+    let is_shared = above.len() > 1 && above.iter().all(|row| row.mark() == mark || row.is_blank());
+    mark.filter(|_| is_shared && table.iter().all(|row| row.mark() != mark)).map(String::from)
+}
+
+fn plain_rows_from(text: &[u8], delimiter: Delimiter, line: u64) -> Vec<SheetRow<'_>> {
+    rows_from(text, &Dialect { delimiter, quoting: Quoting::Literal, cr_ends_lines: true, comments: Vec::new() }, line)
+}
+
 /// Whether the first few lines from `line` on could all be rows: no column has both words and values.
 fn has_rows_alike(text: &[u8], options: &ReadOptions, line: u64) -> bool {
-    let delimiter = options.delimiter.unwrap_or(Delimiter::TAB);
-    let dialect = Dialect { delimiter, quoting: Quoting::Literal, cr_ends_lines: true, comments: Vec::new() };
-    let rows = super::sheet::rows_from(text, &dialect, line);
+    let rows = plain_rows_from(text, options.delimiter.unwrap_or(Delimiter::TAB), line);
     let Some(first) = rows.first() else { return false };
     (0..first.cells.len()).all(|column| {
         let looks =

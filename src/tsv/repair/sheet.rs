@@ -83,6 +83,8 @@ pub struct Sheet<'a> {
     pub rows: Vec<SheetRow<'a>>,
     /// The look of each column, in the first rows that have the right width.
     looks: Vec<Look>,
+    /// Whether each column has a decimal point in those rows.
+    has_points: Vec<bool>,
     /// The kinds of character in each first cell of those rows.
     first_cells: HashSet<Signature>,
 }
@@ -93,7 +95,7 @@ impl<'a> Sheet<'a> {
         let mut rows = rows_from(text, &shape.dialect, layout.data_line);
         rows.truncate(rows.iter().position(|row| shape.ends_at(row.text)).unwrap_or(rows.len()));
         rows.retain(|row| !shape.dialect.is_comment(row.text) && !shape.repeats_header(row.text));
-        let mut sheet = Self { layout, rows, looks: Vec::new(), first_cells: HashSet::new() };
+        let mut sheet = Self { layout, rows, looks: Vec::new(), has_points: Vec::new(), first_cells: HashSet::new() };
         // What comes after the first odd row may be another table, so it counts only if nothing came before.
         let is_model = |row: &&SheetRow<'_>| !row.is_blank() && sheet.has_table_width(row);
         let before = sheet.rows.iter().take_while(|row| !sheet.is_odd(row)).filter(is_model).count();
@@ -107,6 +109,8 @@ impl<'a> Sheet<'a> {
             |column: usize| Look::of_column(models.iter().filter_map(|row| Some(row.cells.get(column)?.as_bytes())));
         let looks = (0..sheet.width()).map(look).collect();
         let first_cells = models.iter().map(|row| signature(&row.cells[0])).collect();
+        let has_point = |column: usize| models.iter().any(|row| row.cells[column].contains('.'));
+        sheet.has_points = (0..sheet.width()).map(has_point).collect();
         sheet.looks = looks;
         sheet.first_cells = first_cells;
         sheet
@@ -182,7 +186,19 @@ impl<'a> Sheet<'a> {
         let mut first_parts = (at.saturating_sub(8)..=at).rev();
         first_parts.any(|first| {
             (at.max(first + 1)..self.rows.len().min(first + 9)).any(|last| self.makes_one_row(first, last))
-        })
+        }) || (at.saturating_sub(1)..=at).any(|first| self.has_line_end_for_tab(first))
+    }
+
+    /// Whether the row after `first` has just the cells that it lacks, and they fit better there than in a row of their own.
+    fn has_line_end_for_tab(&self, first: usize) -> bool {
+        let Some([head, tail]) = self.rows.get(first..first + 2) else { return false };
+        let fit_from = |column: usize| {
+            let has_stray_point = |(cell, has_points): (&String, &bool)| cell.contains('.') && !has_points;
+            let stray_points = tail.cells.iter().zip(&self.has_points[column..]).filter(|&pair| has_stray_point(pair));
+            self.fitting(&tail.cells, column).map(|fitting| fitting.saturating_sub(stray_points.count()))
+        };
+        let adds_up = !head.is_blank() && !tail.is_blank() && head.cells.len() + tail.cells.len() == self.width();
+        adds_up && fit_from(head.cells.len()) > fit_from(0).max(Some(0))
     }
 
     fn makes_one_row(&self, first: usize, last: usize) -> bool {
