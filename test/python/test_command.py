@@ -270,3 +270,8 @@ def test_a_failure_is_a_status_and_a_message(arguments, status, words):
     assert "Traceback" not in result.stderr
     assert "LINE 1" not in result.stderr
     assert [path.name for path in Path().iterdir()] == ["scores.tsv"]
+
+
+def test_describe_gives_the_notes():
+    Path("titled.tsv").write_text("# made today\na\tb\n")
+    assert run("describe", "titled.tsv").stderr == "tsv_strict: titled.tsv: skipped 1 line above the table\n"

@@ -53,7 +53,8 @@ def convert(files: Sequence[str], as_json: bool, **given: Any) -> None:
 @main.command(params=[_files(), *flags.READER, flags.SORT_KEY, *COMMON])
 def describe(files: Sequence[str], as_json: bool, **given: Any) -> None:
     """Show each column's name and type."""
-    rows = _run(statement.describe(paths.sources(files), flags.sql_options(given)), files, given)
+    query = statement.describe(paths.sources(files), flags.sql_options(given))
+    rows = _run(query, files, given, print_notes=not as_json)
     (output.show_json if as_json else output.show_schema)(rows, sys.stdout)
 
 
