@@ -55,7 +55,7 @@ SAFE = {
 DOUBTFUL = {
     "decimal comma or pairs": (["10,5", "8,8"], [[10.5, 8.8]]),
     "comma with two readings": (["1,234", "2"], [[1.234, 2], [1234, 2]]),
-    "leading zeros": (["007", "12"], [[7, 12]]),
+    "leading zeros": (["007", "12"], []),
     "ids": (["3E10", "12"], [[30_000_000_000, 12]]),
     "not detected": (["1", "ND"], [[1, None]]),
     "March or April": (["04/03/2024"], [[date(2024, 3, 4)], [date(2024, 4, 3)]]),

@@ -69,11 +69,11 @@ impl Numerals {
     }
 
     pub fn suggestions(&self, rule: &Rule) -> Vec<Suggestion> {
+        if self.has_code {
+            return Vec::new();
+        }
         let pinned = |pin| Rule { pin: Some(pin), ..rule.clone() };
-        let exact = self.exact_type().map(|pin| match self.has_code {
-            true => Suggestion::only("to read them as numbers all the same", pinned(pin)),
-            false => Suggestion::safe(pinned(pin)),
-        });
+        let exact = self.exact_type().map(|pin| Suggestion::safe(pinned(pin)));
         let can_round = self.is_rounded_as_double && !self.exceeds_double && self.decimals > 0;
         exact
             .into_iter()
