@@ -34,7 +34,14 @@ pub fn check_with(options: &Options, block_bytes: usize, text: &[u8]) {
     // The twin knows only UTF-8, and these first bytes announce something else.
     let magic: [&[u8]; 9] =
         [b"\x1F\x8B", b"\x28\xB5", b"\xFE\xFF", b"\xFF\xFE", b"PK\x03\x04", b"BZh", b"PAR1", b"\xD0\xCF", b"\xFD7z"];
-    if magic.iter().any(|magic| text.starts_with(magic)) || matches!(text, [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..]) {
+    let is_utf32 = matches!(
+        text,
+        [0, 0, 0xFE, 0xFF, ..] | [0, 0, _, 1..=255, 0, 0, _, 1..=255, ..] | [1..=255, _, 0, 0, 1..=255, _, 0, 0, ..]
+    );
+    if is_utf32
+        || magic.iter().any(|magic| text.starts_with(magic))
+        || matches!(text, [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..])
+    {
         return;
     }
     let host = MemoryHost::with("in", text);
