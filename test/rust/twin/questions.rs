@@ -25,7 +25,11 @@ fn column(grid: &Grid<'_>, at: usize, options: &Options) -> Vec<String> {
 }
 
 pub fn evidence(grid: &Grid<'_>, options: &Options) -> Evidence {
-    let mut is_doubtful = grid.repeated_headers > 0;
+    // One column of text keeps such a line as a row, but it raises the same doubt.
+    let marked_header = ["\u{FEFF}".as_bytes(), grid.first.written].concat();
+    let has_word = grid.names().iter().any(|name| look(name) == Look::Word);
+    let mut is_doubtful =
+        grid.repeated_headers > 0 || has_word && grid.rows.iter().any(|(_, row)| row.written == marked_header);
     for (at, name) in grid.names().iter().enumerate() {
         let cells = column(grid, at, options);
         match (look(name), look_of_all(&cells)) {
