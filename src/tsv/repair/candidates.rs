@@ -123,22 +123,18 @@ fn other_dialects<'a>(
     dump.into_iter().chain(quotings).collect()
 }
 
-/// The sign that starts each of several lines from `line` up to the table, and none of its rows, as `!` does in GAF.
+/// The character, such as `!` in GAF, that starts every line from `line` down to the table, and no row of the table.
 fn mark_of_preamble(text: &[u8], line: u64, table_line: u64) -> Option<String> {
-    let rows = plain_rows_from(text, Delimiter::TAB, line);
+    let rows = rows_from(text, &Dialect::plain(Delimiter::TAB), line);
     let (above, table) = rows.split_at(rows.partition_point(|row| row.line < table_line));
     let mark = above.first()?.mark();
     let is_shared = above.len() > 1 && above.iter().all(|row| row.mark() == mark || row.is_blank());
     mark.filter(|_| is_shared && table.iter().all(|row| row.mark() != mark)).map(String::from)
 }
 
-fn plain_rows_from(text: &[u8], delimiter: Delimiter, line: u64) -> Vec<SheetRow<'_>> {
-    rows_from(text, &Dialect { delimiter, quoting: Quoting::Literal, cr_ends_lines: true, comments: Vec::new() }, line)
-}
-
 /// Whether the first few lines from `line` on could all be rows: no column has both words and values.
 fn has_rows_alike(text: &[u8], options: &ReadOptions, line: u64) -> bool {
-    let rows = plain_rows_from(text, options.delimiter.unwrap_or(Delimiter::TAB), line);
+    let rows = rows_from(text, &Dialect::plain(options.delimiter.unwrap_or(Delimiter::TAB)), line);
     let Some(first) = rows.first() else { return false };
     (0..first.cells.len()).all(|column| {
         let looks =

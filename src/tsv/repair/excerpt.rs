@@ -1,6 +1,8 @@
 //! The part of a refused file that advice is tried on: its top, the lines around the fault, and its end.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytes::Bytes;
 
 use crate::{
     advice::Advice,
@@ -9,7 +11,6 @@ use crate::{
     tsv::{
         ReadOptions,
         bytes::{decode::decode, source::Source, stream::failed_to_read},
-        fault::Fault,
         split::{Delimiter, Dialect, Quoting, blocks::Cutter},
         survey::Refusal,
     },
@@ -22,30 +23,29 @@ const WINDOW_BYTES: usize = MIB / 2;
 /// An error should not wait long for the end of a huge file.
 const MAX_BYTES_PAST_FAULT: usize = 512 * MIB;
 
-#[derive(Default)]
 pub struct Excerpt {
-    pub text: Vec<u8>,
-    /// After each such line of the excerpt, so many of the file are left out.
-    gaps: Vec<(u64, u64)>,
-    lines: u64,
+    pub text: Bytes,
+    /// A line of the excerpt, and how many lines of the file are left out after it.
+    gaps: BTreeMap<u64, u64>,
 }
 
 impl Excerpt {
     pub fn read(host: &dyn Host, source: &Source, options: &ReadOptions, refusal: &Refusal) -> Result<Self> {
-        let text = decode(source.open(host, 0)?, options.encoding, &Arc::new(Workers::new(1)));
-        let mut cutter = Cutter::new(&source.path, text.map_err(failed_to_read(&source.path))?.reader);
-        let any_line_end =
-            Dialect { delimiter: Delimiter::TAB, quoting: Quoting::Literal, cr_ends_lines: true, comments: Vec::new() };
-        let dialect = refusal.layout.as_ref().map_or(&any_line_end, |layout| &layout.shape.dialect);
+        let decoded = decode(source.open(host, 0)?, options.encoding, &Arc::new(Workers::new(1)));
+        let mut cutter = Cutter::new(&source.path, decoded.map_err(failed_to_read(&source.path))?.reader);
+        let plain = Dialect::plain(Delimiter::TAB);
+        let dialect = refusal.layout.as_ref().map_or(&plain, |layout| &layout.shape.dialect);
         let literal = dialect.with_quoting(Quoting::Literal);
         let fault_line = refusal.fault.line;
         let data_line = refusal.layout.as_ref().map_or(fault_line, |layout| layout.data_line);
 
-        let mut excerpt = Self::default();
+        let mut text = Vec::new();
+        let mut gaps = BTreeMap::new();
+        let mut lines_kept = 0;
         let mut lines_read = 0;
         let mut bytes_of_rows = 0;
         let mut bytes_past_fault = 0;
-        // Held back, as it is wanted only if the next block is, or if none follows.
+        // The last block outside the windows. It is kept only if it comes just before one, or ends the file.
         let mut held: Option<(Vec<u8>, u64)> = None;
         while bytes_past_fault < MAX_BYTES_PAST_FAULT {
             host.check_interrupt()?;
@@ -59,45 +59,38 @@ impl Excerpt {
             lines_read += lines;
             let is_past_fault = lines_read + 1 >= fault_line;
             if bytes_of_rows < WINDOW_BYTES || is_past_fault && bytes_past_fault < WINDOW_BYTES {
-                held.take().into_iter().chain([(block, lines)]).for_each(|(block, lines)| excerpt.keep(&block, lines));
-            } else if let Some((_, lines)) = held.replace((block, lines)) {
-                excerpt.leave_out(lines);
+                for (block, lines) in held.take().into_iter().chain([(block, lines)]) {
+                    text.extend(block);
+                    lines_kept += lines;
+                }
+            } else if let Some((_, left_out)) = held.replace((block, lines)) {
+                *gaps.entry(lines_kept).or_default() += left_out;
             }
             bytes_of_rows += if lines_read >= data_line { len } else { 0 };
             bytes_past_fault += if is_past_fault { len } else { 0 };
         }
-        held.into_iter().for_each(|(block, lines)| excerpt.keep(&block, lines));
-        Ok(excerpt)
-    }
-
-    fn keep(&mut self, block: &[u8], lines: u64) {
-        self.text.extend_from_slice(block);
-        self.lines += lines;
-    }
-
-    fn leave_out(&mut self, lines: u64) {
-        match self.gaps.last_mut() {
-            Some((after, gap)) if *after == self.lines => *gap += lines,
-            _ => self.gaps.push((self.lines, lines)),
-        }
+        text.extend(held.into_iter().flat_map(|(block, _)| block));
+        Ok(Self { text: text.into(), gaps })
     }
 
     /// `refusal`, with the line that its fault has in the excerpt.
     pub fn locate(&self, refusal: &Refusal) -> Refusal {
-        let line = self
-            .gaps
-            .iter()
-            .fold(refusal.fault.line, |line, &(after, gap)| if line > after + gap { line - gap } else { line });
-        Refusal { fault: Fault::at(refusal.fault.fault.clone(), line), layout: refusal.layout.clone() }
+        let mut fault = refusal.fault.clone();
+        for (after, gap) in &self.gaps {
+            if fault.line > after + gap {
+                fault.line -= gap;
+            }
+        }
+        Refusal { fault, layout: refusal.layout.clone() }
     }
 
-    /// `advice`, whose `skip` counts lines of the excerpt, with one that counts those of the file.
+    /// Makes a `skip` in `advice` count lines of the file, and not of the excerpt.
     pub fn with_lines_of_file(&self, mut advice: Advice) -> Advice {
         for (name, value) in &mut advice.options {
             if let ("skip", Value::Integer(skip)) = (*name, &value) {
                 let skip = skip.unsigned_abs();
-                *value = (skip + self.gaps.iter().filter(|(after, _)| *after <= skip).map(|(_, gap)| gap).sum::<u64>())
-                    .into();
+                let left_out: u64 = self.gaps.range(..=skip).map(|(_, gap)| gap).sum();
+                *value = (skip + left_out).into();
             }
         }
         advice

@@ -11,6 +11,8 @@ mod sheet;
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use self::excerpt::Excerpt;
 use super::{
     BadRowPolicy, ReadOptions,
@@ -21,7 +23,7 @@ use super::{
     survey::{Refusal, Survey, survey_in_memory},
 };
 use crate::{
-    advice::{Advice, Message},
+    advice::Advice,
     error::{Error, Result},
     infer::Typing,
     runtime::Host,
@@ -40,7 +42,7 @@ pub fn explain(host: &dyn Host, source: &Source, options: &ReadOptions, refusal:
         message = message.on_bad_row();
     }
     match advise(host, source, options, refusal) {
-        Ok(advice) => Message::advising(message, advice).into(),
+        Ok(advice) => message.advising(advice).into(),
         Err(error) => error,
     }
 }
@@ -58,6 +60,7 @@ fn advise(host: &dyn Host, source: &Source, options: &ReadOptions, refusal: &Ref
     if pieces.iter().any(|piece| piece.table.is_some()) {
         pieces.retain(|piece| piece.table.is_some());
     }
+    // Of the pieces that give the same table, only the one with the fewest options stays.
     let is_shortest_way = |at: usize| {
         let rank = |at: usize| (pieces[at].advice.options.len(), pieces[at].faults_mended, at);
         pieces[at].table.is_none()
@@ -67,6 +70,7 @@ fn advise(host: &dyn Host, source: &Source, options: &ReadOptions, refusal: &Ref
     Ok(kept.map(|at| excerpt.with_lines_of_file(pieces[at].advice.clone())).collect())
 }
 
+/// A piece of advice that has been tried, and what came of it.
 struct Piece {
     advice: Advice,
     faults_mended: usize,
@@ -75,7 +79,7 @@ struct Piece {
 }
 
 impl Piece {
-    /// Where both set an option, this piece's value was made from the earlier one, and so replaces it.
+    /// This piece joined to the advice for an earlier fault. Where both set an option, the later value stands.
     fn after(self, mut earlier: Advice) -> Self {
         let later = self.advice;
         earlier.options.retain(|(name, _)| later.options.iter().all(|(other, _)| other != name));
@@ -99,12 +103,12 @@ struct Outline {
     quoting: Quoting,
 }
 
-fn search(text: &[u8], options: &ReadOptions, refusal: &Refusal, steps: usize) -> Vec<Piece> {
+fn search(text: &Bytes, options: &ReadOptions, refusal: &Refusal, steps: usize) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for advice in candidates::for_fault(text, options, refusal) {
         let Ok(mut options) = options.clone().with_layout(&advice.options.iter().cloned().collect()) else { continue };
-        let decoded = options.encoding.take().map(|encoding| encoding.decode(text).0.into_owned());
-        let text = decoded.as_ref().map_or(text, String::as_bytes);
+        let decoded = options.encoding.take().map(|encoding| Bytes::from(encoding.decode(text).0.into_owned()));
+        let text = decoded.as_ref().unwrap_or(text);
         match read(text, &options) {
             None => {}
             Some(Ok(table)) => pieces.push(Piece { advice, faults_mended: 1, table: Some(table) }),
@@ -121,9 +125,8 @@ fn search(text: &[u8], options: &ReadOptions, refusal: &Refusal, steps: usize) -
 }
 
 /// `None` where `text` holds no table at all.
-fn read(text: &[u8], options: &ReadOptions) -> Option<Result<Outline, Box<Refusal>>> {
-    let verdict =
-        survey_in_memory("", text.to_vec().into(), &Arc::new(options.clone()), &LastColumns::default(), None).ok()?;
+fn read(text: &Bytes, options: &ReadOptions) -> Option<Result<Outline, Box<Refusal>>> {
+    let verdict = survey_in_memory("", text.clone(), &Arc::new(options.clone()), &LastColumns::default(), None).ok()?;
     Some(verdict.and_then(|(survey, _)| {
         let fault = survey.row_narrower_than(survey.summary.widths.filled).or_else(|| survey.header_doubt().cloned());
         fault.map_or_else(|| Ok(outline(&survey)), |fault| Err(Box::new(survey.refusal(fault))))

@@ -69,6 +69,11 @@ impl Quoting {
 }
 
 impl Dialect {
+    /// For a text whose layout is not known: no quotes or comments, and any line end.
+    pub fn plain(delimiter: Delimiter) -> Self {
+        Self { delimiter, quoting: Quoting::Literal, cr_ends_lines: true, comments: Vec::new() }
+    }
+
     pub fn with_quoting(&self, quoting: Quoting) -> Self {
         Self { quoting, ..self.clone() }
     }
