@@ -8,7 +8,7 @@ pub mod error;
 pub mod hive;
 pub mod infer;
 pub mod options;
-mod parquet_schema;
+mod parquet_footer;
 pub mod profile;
 pub mod runtime;
 pub mod sort;

@@ -8,7 +8,7 @@ use super::query_column::QueryColumn;
 use crate::{
     error::{Error, Result},
     infer::{ColumnType, Lookup},
-    parquet_schema,
+    parquet_footer,
     runtime::{Host, escape_wildcards},
     wording::shown,
     write::is_named_parquet,
@@ -42,7 +42,7 @@ impl EarlierFile {
         let Some((is_elsewhere, path)) = parts.map(|path| (depth(&path) != depth(first_path), path)).min() else {
             return Ok(None);
         };
-        let schema = parquet_schema::read(host, &path)?;
+        let schema = parquet_footer::schema(host, &path)?;
         let names: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
         Ok(Some(Self { path, schema, columns: Lookup::new(&names), is_beside: !is_elsewhere }))
     }

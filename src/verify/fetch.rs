@@ -1,4 +1,4 @@
-//! Brings stretches of a Parquet file to where worker threads can read them, which they cannot do through a `Host`.
+//! Copies byte ranges of a Parquet file for the worker threads, which cannot read it through a `Host`.
 
 use std::{
     io::{self, BufReader, Cursor, Read, SeekFrom},
@@ -21,7 +21,7 @@ const HEADER_BYTES: usize = 512;
 pub struct Fetcher<'a, 'b> {
     name: &'a str,
     stored: &'a mut Stored<'b>,
-    /// With its offset. Row groups follow each other, and an object store reads far ahead on each opening.
+    /// The last reader and its offset. It serves the next row group too, as opening an object fetches far ahead.
     reader: Option<(u64, Box<dyn Read + Send>)>,
 }
 
@@ -36,6 +36,10 @@ impl<'a, 'b> Fetcher<'a, 'b> {
             Stored::Scratch(file) => file.seek(SeekFrom::End(0)),
         };
         size.map_err(Error::io("read", self.name))
+    }
+
+    pub fn read_at(&mut self, host: &dyn Host, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.reader_of(host, &(offset..offset + out.len() as u64))?.read_exact(out)
     }
 
     /// Into memory if the budget allows, and else into `temp_directory`.
@@ -83,7 +87,7 @@ impl<'a, 'b> Fetcher<'a, 'b> {
     }
 }
 
-/// A stretch of a file, read by that file's own offsets.
+/// A copy of a range of a file, read by that file's own offsets.
 #[derive(Clone)]
 pub struct Fetched {
     copy: Arc<Mutex<LocalCopy>>,
@@ -99,13 +103,6 @@ struct LocalCopy {
 }
 
 impl Fetched {
-    pub fn into_bytes(mut self) -> Result<Bytes> {
-        let mut bytes = Vec::new();
-        let outcome = self.read_to_end(&mut bytes);
-        self.check_reads()?;
-        Ok(outcome.map(|_| bytes.into())?)
-    }
-
     /// Fails if a read did.
     pub fn check_reads(&self) -> Result<()> {
         lock(&self.copy).failure.take().map_or(Ok(()), Err).map_err(Error::io("read back from", "temp_directory"))

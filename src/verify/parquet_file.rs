@@ -8,19 +8,17 @@ use parquet::{
     arrow::arrow_reader::{
         ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
     },
-    errors::ParquetError,
     file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader},
 };
 
 use super::fetch::{Fetched, Fetcher};
 use crate::{
     error::{Error, Result, catch_panic},
+    parquet_footer::{self, unreadable},
     runtime::{Host, MIB, Resources},
     write::Stored,
 };
 
-/// Most footers fit, and so take one read.
-const TAIL_BYTES: usize = 64 << 10;
 const BATCH_BYTES: usize = 4 * MIB;
 const BATCH_CELLS: usize = 1 << 21;
 const BATCH_ROWS: usize = 8192;
@@ -56,30 +54,16 @@ impl RowGroup {
     }
 }
 
-fn unreadable(name: &str, why: impl std::fmt::Display) -> Error {
-    Error::Invalid(format!("{name} cannot be read as Parquet: {why}"))
-}
-
 impl<'a, 'b> ParquetFile<'a, 'b> {
-    pub fn open(host: &dyn Host, candidate: &'a mut Candidate<'b>, resources: &Resources) -> Result<Self> {
+    pub fn open(host: &dyn Host, candidate: &'a mut Candidate<'b>) -> Result<Self> {
         let name = candidate.name;
         let mut fetcher = Fetcher::new(name, &mut candidate.stored);
         let size = fetcher.size(host)?;
-        let mut footer = ParquetMetaDataReader::new();
-        let mut wanted = TAIL_BYTES as u64;
-        loop {
-            let tail = fetcher.fetch(host, size.saturating_sub(wanted)..size, resources)?;
-            match footer.try_parse_sized(&tail.into_bytes()?, size) {
-                Ok(()) => break,
-                Err(ParquetError::NeedMoreData(bytes)) if (wanted + 1..=size).contains(&(bytes as u64)) => {
-                    wanted = bytes as u64;
-                }
-                Err(error) => return Err(unreadable(name, error)),
-            }
-        }
+        let footer = parquet_footer::fetch(name, size, |offset, out| fetcher.read_at(host, offset, out))?;
         // The types that every reader sees, and not those that Arrow may have noted beside them.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let metadata = footer.finish().and_then(|footer| ArrowReaderMetadata::try_new(Arc::new(footer), options));
+        let metadata = ParquetMetaDataReader::decode_metadata(&footer)
+            .and_then(|footer| ArrowReaderMetadata::try_new(Arc::new(footer), options));
         Ok(Self { name, fetcher, size, metadata: metadata.map_err(|error| unreadable(name, error))? })
     }
 

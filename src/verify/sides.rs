@@ -168,7 +168,7 @@ impl<'a, 'b> Sides<'a, 'b> {
         candidates: &'a mut [Candidate<'b>],
     ) -> Result<Self> {
         let first = candidates.first_mut().ok_or_else(|| Error::Bug("there is no file to verify".into()))?;
-        let found = Match::new(table, first.name, ParquetFile::open(host, first, resources)?.schema());
+        let found = Match::new(table, first.name, ParquetFile::open(host, first)?.schema());
         let shared =
             |(position, domain)| Shared { position, judge: Judge { domain, rule: table.rule(position).clone() } };
         let columns = found.columns.into_iter().map(shared).collect();
@@ -235,7 +235,7 @@ impl<'a, 'b> Sides<'a, 'b> {
         let first_name = self.candidates.first().map_or("", |first| first.name);
         for (file, candidate) in self.candidates.iter_mut().enumerate() {
             let name = candidate.name;
-            let mut parquet = ParquetFile::open(*host, candidate, resources)?;
+            let mut parquet = ParquetFile::open(*host, candidate)?;
             let found = Match::new(table, name, parquet.schema());
             let expected = columns.iter().map(|column| (column.position, column.judge.domain));
             if !expected.eq(found.columns) || found.extra != self.extra_columns {

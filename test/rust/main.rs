@@ -17,6 +17,7 @@ mod damage;
 mod encodings;
 mod faults;
 mod feeds;
+mod footers;
 mod layout;
 mod numbers;
 mod publishing;

@@ -5,7 +5,7 @@ use crate::{
     advice::Message,
     error::{Error, Result},
     infer::{ColumnType, Lookup},
-    parquet_schema,
+    parquet_footer,
     runtime::Host,
     tsv::{ReadOptions, Schema},
     wording::shown,
@@ -42,7 +42,7 @@ fn of_parquet(host: &dyn Host, path: &str) -> Result<Vec<(String, ColumnType)>> 
             field.data_type()
         ))),
     };
-    parquet_schema::read(host, path)?.fields().iter().map(column).collect()
+    parquet_footer::schema(host, path)?.fields().iter().map(column).collect()
 }
 
 /// How the columns that `file` has, of the table's, differ from those demanded. Each comes with the column's name.
