@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    report::{Report, Row, RowSource},
+    report::{Report, Rows},
     session::Session,
 };
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
     infer::Typing,
     options::Options,
     tsv::{BadRowPolicy, BadRows, ReadOptions, RowFault, Table},
+    value::Value,
     wording::shortened,
 };
 
@@ -23,7 +24,6 @@ pub struct Check {
 }
 
 impl Report for Check {
-    type Rows = Faults;
     const NAME: &str = "tsv_strict_check";
     const DESCRIPTION: &str = "Lists every bad row of tab-separated files, and every difference from a schema.";
     const EXAMPLE: &str = "FROM tsv_strict_check('variants.tsv', types := {'depth': 'INTEGER'})";
@@ -45,37 +45,32 @@ impl Report for Check {
         Ok(Self { paths: given.paths()?, options: ReadOptions { bad_rows: BadRowPolicy::List, typing, ..options } })
     }
 
-    fn run(&self, session: &Session<'_>, _: &dyn Fn(f64)) -> Result<Faults> {
+    fn run(&self, session: &Session<'_>, _: &dyn Fn(f64)) -> Result<Rows> {
         let resources = session.resources()?;
         let table = Arc::new(Table::survey(&session.host, &self.paths, self.options.clone(), &resources)?);
-        Ok(Faults { bad_rows: BadRows::new(&table, &resources), place: Row::new(), of_row: Vec::new().into_iter() })
-    }
-}
-
-pub struct Faults {
-    bad_rows: BadRows,
-    /// The file, the line and the text of the row whose faults are being given.
-    place: Row,
-    of_row: std::vec::IntoIter<RowFault>,
-}
-
-impl RowSource for Faults {
-    fn next_row(&mut self, session: &Session<'_>, _: &dyn Fn(f64)) -> Result<Option<Row>> {
-        loop {
-            if let (Some(fault), [file, line, text]) = (self.of_row.next(), &self.place[..]) {
-                let message = session.notation().message(&fault.message);
-                return Ok(Some(vec![
-                    file.clone(),
-                    line.clone(),
-                    fault.column.into(),
-                    fault.kind.name().into(),
-                    text.clone(),
-                    message.into(),
-                ]));
+        let mut bad_rows = BadRows::new(&table, &resources);
+        // Of the bad row whose faults are being given.
+        let [mut file, mut line, mut text] = [const { Value::Null }; 3];
+        let mut faults = Vec::<RowFault>::new().into_iter();
+        Ok(Box::new(move |session| {
+            loop {
+                if let Some(RowFault { column, kind, message }) = faults.next() {
+                    let message = session.notation().message(&message).into();
+                    return Ok(Some(vec![
+                        file.clone(),
+                        line.clone(),
+                        column.into(),
+                        kind.name().into(),
+                        text.clone(),
+                        message,
+                    ]));
+                }
+                let Some(row) = bad_rows.next(&session.host)? else { return Ok(None) };
+                file = row.file.into();
+                line = row.line.into();
+                text = shortened(&row.text, MAX_TEXT_BYTES).into();
+                faults = row.faults.into_iter();
             }
-            let Some(row) = self.bad_rows.next(&session.host)? else { return Ok(None) };
-            self.place = vec![row.file.into(), row.line.into(), shortened(&row.text, MAX_TEXT_BYTES).into()];
-            self.of_row = row.faults.into_iter();
-        }
+        }))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    report::{Report, Row},
+    report::{Report, Rows, all_rows},
     session::Session,
 };
 use crate::{
@@ -17,7 +17,6 @@ use crate::{
 };
 
 impl Report for Conversion {
-    type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_convert";
     const DESCRIPTION: &str = "Converts tab-separated files to Parquet, and gives a summary row for each file written.";
     const EXAMPLE: &str = "FROM tsv_strict_convert('variants.tsv', 'variants.parquet', sort_key := ['chrom', 'pos'])";
@@ -46,7 +45,7 @@ impl Report for Conversion {
         Ok(conversion)
     }
 
-    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Self::Rows> {
+    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Rows> {
         let summaries = self.run(&session.host, &session.resources()?, progress)?;
         let notation = session.notation();
         let mut seen = HashSet::new();
@@ -64,6 +63,6 @@ impl Report for Conversion {
                 summary.rejects.into(),
             ]
         };
-        Ok(summaries.into_iter().map(row).collect::<Vec<_>>().into_iter())
+        Ok(all_rows(summaries.into_iter().map(row)))
     }
 }

@@ -1,7 +1,7 @@
 //! `tsv_strict_files`.
 
 use super::{
-    report::{Report, Row},
+    report::{Report, Rows, all_rows},
     session::Session,
 };
 use crate::{convert::parquet_names, error::Result, options::Options, tsv};
@@ -9,7 +9,6 @@ use crate::{convert::parquet_names, error::Result, options::Options, tsv};
 pub struct Listing(Vec<String>);
 
 impl Report for Listing {
-    type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_files";
     const DESCRIPTION: &str = "Lists the files that a path names, and the name that each gets in a target folder.";
     const EXAMPLE: &str = "FROM tsv_strict_files('*.tsv')";
@@ -21,10 +20,9 @@ impl Report for Listing {
         options.paths().map(Self)
     }
 
-    fn run(&self, session: &Session<'_>, _: &dyn Fn(f64)) -> Result<Self::Rows> {
+    fn run(&self, session: &Session<'_>, _: &dyn Fn(f64)) -> Result<Rows> {
         let files = tsv::expand(&session.host, &self.0)?;
         let names = parquet_names(&session.host, &files);
-        let rows: Vec<Row> = files.into_iter().zip(names).map(|(file, name)| vec![file.into(), name.into()]).collect();
-        Ok(rows.into_iter())
+        Ok(all_rows(files.into_iter().zip(names).map(|(file, name)| vec![file.into(), name.into()])))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     read,
-    report::{Report, Row},
+    report::{Report, Row, Rows, all_rows},
     session::Session,
 };
 use crate::{
@@ -25,7 +25,6 @@ pub struct Profiling {
 }
 
 impl Report for Profiling {
-    type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_profile";
     const DESCRIPTION: &str = "Says why each column of a tab-separated file has its type, and which cells to blame.";
     const EXAMPLE: &str = "SELECT column_name, column_type, reason FROM tsv_strict_profile('variants.tsv')";
@@ -54,7 +53,7 @@ impl Report for Profiling {
         })
     }
 
-    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Self::Rows> {
+    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Rows> {
         let resources = session.resources()?;
         let notation = session.notation();
         let table = Arc::new(Table::survey(&session.host, &self.paths, self.options.clone(), &resources)?);
@@ -68,7 +67,7 @@ impl Report for Profiling {
         let mut suggested = Some(notation.options(&self.given_with(safe_options)));
         let rows = table.columns.iter().zip(profiles).zip(notes);
         let rows = rows.map(|((column, profile), notes)| row(column, profile, notes, suggested.take(), notation));
-        Ok(rows.collect::<Vec<_>>().into_iter())
+        Ok(all_rows(rows))
     }
 }
 

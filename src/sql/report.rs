@@ -23,6 +23,7 @@ use crate::{
     value::Value,
 };
 
+/// How long the client's thread waits for another to take the job.
 const HAND_OVER: Duration = Duration::from_millis(20);
 /// A chunk ends with the row that takes its text past this.
 const CHUNK_BYTES: usize = 8 * MIB;
@@ -31,7 +32,6 @@ const CHUNK_BYTES: usize = 8 * MIB;
 pub type Row = Vec<Value>;
 
 pub trait Report: Sized + Send + Sync {
-    type Rows: RowSource;
     const NAME: &str;
     const DESCRIPTION: &str;
     const EXAMPLE: &str;
@@ -45,19 +45,16 @@ pub trait Report: Sized + Send + Sync {
     fn new(session: &Session<'_>, options: &Options) -> Result<Self>;
 
     /// `progress` takes a share from 0 to 1.
-    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Self::Rows>;
+    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Rows>;
 }
 
-/// Rows that may be made only as DuckDB asks for them, so that a long report needs little memory.
-pub trait RowSource: Send {
-    /// Not called again once it has given `None`.
-    fn next_row(&mut self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Option<Row>>;
-}
+/// Gives the next row when DuckDB asks for it, so that a long report needs little memory. Not called after a `None`.
+pub type Rows = Box<dyn FnMut(&Session<'_>) -> Result<Option<Row>> + Send>;
 
-impl RowSource for std::vec::IntoIter<Row> {
-    fn next_row(&mut self, _: &Session<'_>, _: &dyn Fn(f64)) -> Result<Option<Row>> {
-        Ok(self.next())
-    }
+/// For a report that has all its rows at once.
+pub fn all_rows(rows: impl IntoIterator<Item = Row>) -> Rows {
+    let mut rows = Vec::from_iter(rows).into_iter();
+    Box::new(move |_| Ok(rows.next()))
 }
 
 pub fn register<R: Report>(extension: &Extension<'_>) -> Result<()> {
@@ -80,7 +77,7 @@ struct ReportCall<R> {
 struct Run {
     is_claimed: Mutex<bool>,
     was_claimed: Condvar,
-    /// The bits of a share from 0 to 1.
+    /// An `f64` from 0 to 1, as its bits.
     progress: AtomicU64,
 }
 
@@ -99,7 +96,7 @@ impl Run {
 impl<R: Report> TableFunction for ReportCall<R> {
     type Shared = Run;
     /// The rows not yet given, on the thread that claimed the job.
-    type Local = Option<R::Rows>;
+    type Local = Option<Rows>;
     const IS_PROJECTED: bool = false;
 
     fn notation(context: &Context) -> Notation {
@@ -135,8 +132,8 @@ impl<R: Report> TableFunction for ReportCall<R> {
         let capacity = chunk.capacity()?;
         let mut rows = Vec::new();
         let mut bytes = 0;
-        while let Some(rest) = source.as_mut().filter(|_| rows.len() < capacity && bytes < CHUNK_BYTES) {
-            match rest.next_row(&session, &progress)? {
+        while let Some(next_row) = source.as_mut().filter(|_| rows.len() < capacity && bytes < CHUNK_BYTES) {
+            match next_row(&session)? {
                 Some(row) => {
                     bytes += row.iter().map(text_bytes).sum::<usize>();
                     rows.push(row);

@@ -2,7 +2,7 @@
 
 use super::{
     common_type,
-    report::{Report, Row},
+    report::{Report, Rows, all_rows},
     session::Session,
 };
 use crate::{
@@ -19,7 +19,6 @@ pub struct PartSurvey {
 }
 
 impl Report for PartSurvey {
-    type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_survey";
     const DESCRIPTION: &str = "Types one part of a larger table, and gives each column's vote on the common type.";
     const EXAMPLE: &str = "SELECT unnest(columns, recursive := true) FROM tsv_strict_survey('variants.tsv')";
@@ -35,7 +34,7 @@ impl Report for PartSurvey {
         Ok(Self { paths: given.paths()?, options: ReadOptions { is_part: true, ..ReadOptions::new(given)? } })
     }
 
-    fn run(&self, session: &Session<'_>, _: &dyn Fn(f64)) -> Result<Self::Rows> {
+    fn run(&self, session: &Session<'_>, _: &dyn Fn(f64)) -> Result<Rows> {
         let table = Table::survey(&session.host, &self.paths, self.options.clone(), &session.resources()?)?;
         let notation = session.notation();
         let row = vec![
@@ -43,7 +42,7 @@ impl Report for PartSurvey {
             table.bad_rows(0..table.inputs().count()).into(),
             Value::list(table.notes().map(|note| notation.message(&note.message))),
         ];
-        Ok(vec![row].into_iter())
+        Ok(all_rows([row]))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    report::{Report, Row},
+    report::{Report, Rows, all_rows},
     session::Session,
 };
 use crate::{
@@ -21,7 +21,6 @@ pub struct Verification {
 }
 
 impl Report for Verification {
-    type Rows = std::vec::IntoIter<Row>;
     const NAME: &str = "tsv_strict_verify";
     const DESCRIPTION: &str = "Compares tab-separated files with Parquet, cell by cell and in any order of rows.";
     const EXAMPLE: &str = "FROM tsv_strict_verify('variants.tsv', 'variants.parquet')";
@@ -44,7 +43,7 @@ impl Report for Verification {
         })
     }
 
-    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Self::Rows> {
+    fn run(&self, session: &Session<'_>, progress: &dyn Fn(f64)) -> Result<Rows> {
         let resources = session.resources()?;
         let table = Arc::new(Table::survey(&session.host, &self.inputs, self.read.clone(), &resources)?);
         session.log_notes(table.notes(), session.notation())?;
@@ -52,6 +51,6 @@ impl Report for Verification {
         let row = |Finding { column, outcome, count, example }| {
             vec![column.into(), outcome.name().into(), count.into(), outcome.is_ok().into(), example.into()]
         };
-        Ok(findings.into_iter().map(row).collect::<Vec<_>>().into_iter())
+        Ok(all_rows(findings.into_iter().map(row)))
     }
 }
