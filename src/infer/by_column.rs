@@ -1,6 +1,5 @@
 //! An option that has one value for all columns, or a struct with a value for each.
 
-pub use crate::value::OTHERS;
 use crate::{error::Result, options::Options, value::Value};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +34,7 @@ impl<T> ByColumn<T> {
         matches!(self, Self::PerColumn(entries) if !entries.is_empty())
     }
 
-    /// Each value with its key. One for all columns has none.
+    /// Each value with its key, or with `None` if it is for all columns.
     pub fn entries(&self) -> impl Iterator<Item = (Option<&str>, &T)> {
         let (everywhere, per_column) = match self {
             Self::Everywhere(value) => (Some((None, value)), &[][..]),

@@ -1,6 +1,6 @@
 //! Finds the columns that options name.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap, sync::OnceLock};
 
 use crate::{
     advice::Message,
@@ -8,18 +8,24 @@ use crate::{
     wording::{literal, shown},
 };
 
-/// Ignores case, as DuckDB does.
-pub struct Lookup(HashMap<String, usize>);
+/// Ignores case, as DuckDB does. The index is built on first use, as most calls name no column of a wide table.
+pub struct Lookup<'a> {
+    names: Cow<'a, [String]>,
+    columns: OnceLock<HashMap<String, usize>>,
+}
 
-impl Lookup {
-    pub fn new(names: &[String]) -> Self {
-        // Names that are spelled exactly come last, and so win over those that differ in case.
-        let folded = names.iter().map(|name| name.to_lowercase()).zip(0..);
-        Self(folded.chain(names.iter().cloned().zip(0..)).collect())
+impl<'a> Lookup<'a> {
+    pub fn new(names: impl Into<Cow<'a, [String]>>) -> Self {
+        Self { names: names.into(), columns: OnceLock::new() }
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.0.get(name).or_else(|| self.0.get(&name.to_lowercase())).copied()
+        let columns = self.columns.get_or_init(|| {
+            // Names that are spelled exactly come last, and so win over those that differ in case.
+            let folded = self.names.iter().map(|name| name.to_lowercase()).zip(0..);
+            folded.chain(self.names.iter().cloned().zip(0..)).collect()
+        });
+        columns.get(name).or_else(|| columns.get(&name.to_lowercase())).copied()
     }
 }
 

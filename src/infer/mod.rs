@@ -21,7 +21,7 @@ mod typing;
 
 pub use advice::{Change, Remedies, Suggestion};
 pub use build::Builder;
-pub use by_column::{ByColumn, OTHERS};
+pub use by_column::ByColumn;
 pub use cells::{Cells, Span};
 pub use column_type::ColumnType;
 pub use evidence::{FirstTextCell, TypeEvidence};

@@ -5,7 +5,7 @@ use crate::{
     advice::Message,
     error::Result,
     options::{Options, must_be, texts_in},
-    value::Value,
+    value::{OTHERS, Value},
     wording::shown,
 };
 
@@ -48,8 +48,7 @@ impl Typing {
     fn check_marks_differ(&self) -> Result<()> {
         let keys =
             self.thousands.entries().map(|(key, _)| key).chain(self.decimal_separator.entries().map(|(key, _)| key));
-        let mut names: Vec<String> =
-            keys.flatten().filter(|key| *key != super::OTHERS).map(str::to_lowercase).collect();
+        let mut names: Vec<String> = keys.flatten().filter(|key| *key != OTHERS).map(str::to_lowercase).collect();
         names.sort_unstable();
         names.dedup();
         let shared = |rule: &Rule| rule.format.thousands.filter(|&mark| mark == rule.format.decimal_separator.into());

@@ -2,12 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{
-    ByColumn, ColumnType, Lookup, NumberFormat, Rule, TimeFormat,
-    by_column::{OTHERS, keyed},
-    unknown_column,
-};
-use crate::error::Result;
+use super::{ByColumn, ColumnType, Lookup, NumberFormat, Rule, TimeFormat, by_column::keyed, unknown_column};
+use crate::{error::Result, value::OTHERS};
 
 pub type Markers = ByColumn<Vec<String>>;
 
@@ -44,7 +40,7 @@ impl Default for Typing {
 }
 
 impl Typing {
-    /// Whether [`Self::rules`] needs the names.
+    /// Whether any option goes by the name of a column.
     pub fn names_columns(&self) -> bool {
         !self.types.is_empty()
             || !self.schema.is_empty()
@@ -56,7 +52,7 @@ impl Typing {
     }
 
     pub fn rules(&self, names: &[String]) -> Rules {
-        let columns = Lookup::new(if self.names_columns() { names } else { &[] });
+        let columns = Lookup::new(names);
         let mut rules = Rules::default();
         rules.usual.big_integers = self.big_integers;
         for (name, demanded) in &self.schema {
@@ -92,7 +88,6 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// A column that the reader adds, such as `filename`, has no rule: `'*'` does not stand for it.
     pub fn of(&self, column: usize) -> &Rule {
         if self.special.is_empty() { &self.usual } else { self.special.get(&column).unwrap_or(&self.usual) }
     }
@@ -101,7 +96,7 @@ impl Rules {
         self.special.entry(column).or_insert_with(|| self.usual.clone())
     }
 
-    /// For a column whose text DuckDB has written, and which no format of the user's describes.
+    /// Drops the user's formats for a column whose text DuckDB has written.
     pub fn spell_plainly(&mut self, column: usize) {
         let plain = Rule {
             format: NumberFormat::default(),
@@ -126,7 +121,7 @@ impl Rules {
     /// Gives each column its value of `option`: its own, or else the one for every other column.
     fn set<'a, T: 'a>(
         &mut self,
-        columns: &Lookup,
+        columns: &Lookup<'_>,
         option: &'static str,
         entries: impl Iterator<Item = (Option<&'a str>, &'a T)>,
         edit: impl Fn(&mut Rule, &T),

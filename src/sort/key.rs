@@ -23,7 +23,7 @@ impl From<usize> for SortKey {
 
 impl SortKey {
     /// `given` is a name, and then perhaps `ASC` or `DESC`. A column that is itself named `x DESC` comes first.
-    pub fn find(given: &str, lookup: &Lookup) -> Option<Self> {
+    pub fn find(given: &str, lookup: &Lookup<'_>) -> Option<Self> {
         let (name, is_descending) = split_direction(given);
         lookup.find(given).map(Self::from).or_else(|| Some(Self { column: lookup.find(name)?, is_descending }))
     }
@@ -33,7 +33,7 @@ impl SortKey {
 ///
 /// Such a name is skipped, so that one command can serve many tables. It is an error where it looks like a mistake.
 pub fn resolve_key(key: &[String], names: &[String]) -> Result<(Vec<SortKey>, Vec<Note>)> {
-    let lookup = Lookup::new(if key.is_empty() { &[] } else { names });
+    let lookup = Lookup::new(names);
     let mut columns: Vec<SortKey> = Vec::new();
     let mut missing = Vec::new();
     for given in key {

@@ -24,7 +24,7 @@ pub fn target_folder(host: &dyn Host, target: &str, path: &str) -> Option<PathBu
 pub struct EarlierFile {
     path: String,
     schema: Schema,
-    columns: Lookup,
+    columns: Lookup<'static>,
     /// Whether it lies as deep as the new files. One that does not may be another table's, with other columns.
     is_beside: bool,
 }
@@ -44,7 +44,7 @@ impl EarlierFile {
         };
         let schema = parquet_footer::schema(host, &path)?;
         let names: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
-        Ok(Some(Self { path, schema, columns: Lookup::new(&names), is_beside: !is_elsewhere }))
+        Ok(Some(Self { path, schema, columns: Lookup::new(names), is_beside: !is_elsewhere }))
     }
 
     pub fn check_names(&self, names: &[String]) -> Result<()> {

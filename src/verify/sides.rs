@@ -126,7 +126,7 @@ struct Match {
 
 impl Match {
     fn new(table: &Table, name: &str, schema: &Schema) -> Self {
-        let lookup = Lookup::new(&table.names());
+        let lookup = Lookup::new(table.names());
         let mut found: Vec<Option<(Domain, Origin)>> = table.columns.iter().map(|_| None).collect();
         for (key, value) in hive::partition_values(name) {
             if let Some(position) = lookup.find(&key) {

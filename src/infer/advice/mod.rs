@@ -12,11 +12,14 @@ use std::collections::HashSet;
 
 pub use self::remedies::Remedies;
 use super::{
-    Cells, ColumnType, OTHERS, Rule, Span, Typing,
+    Cells, ColumnType, Rule, Span, Typing,
     by_column::keyed,
     kind::{is_missing, trim_spaces},
 };
-use crate::{advice::Advice, value::Value};
+use crate::{
+    advice::Advice,
+    value::{OTHERS, Value},
+};
 
 /// Another rule for a column. The other fields are those of [`Advice`].
 #[derive(Clone, Debug)]

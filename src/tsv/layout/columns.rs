@@ -55,7 +55,8 @@ fn renamed_header(path: &str, layout: &Layout, options: &ReadOptions) -> Result<
     for name in header.iter_mut().filter(|name| options.normalize_names && !name.is_empty()) {
         *name = normalized_name(name);
     }
-    let lookup = Lookup::new(if options.rename.is_empty() { &[] } else { &header });
+    let lookup = Lookup::new(&header);
+    let mut renamed = Vec::new();
     for (old, new) in &options.rename {
         let Some(column) = lookup.find(old) else { continue };
         let is_renamed = |other: usize| options.rename.iter().any(|(old, _)| lookup.find(old) == Some(other));
@@ -63,8 +64,9 @@ fn renamed_header(path: &str, layout: &Layout, options: &ReadOptions) -> Result<
             let text = format!("cannot make {} of {}, as {path} has both", shown(new), shown(old));
             return Err(Message::about("rename", text).into());
         }
-        header[column].clone_from(new);
+        renamed.push((column, new));
     }
+    renamed.into_iter().for_each(|(column, new)| header[column].clone_from(new));
     Ok(header)
 }
 

@@ -4,7 +4,7 @@ use super::{Column, Origin, Values, join::Join, schema};
 use crate::{
     advice::Message,
     error::Result,
-    infer::{Cells, ColumnType, Kinds, Lookup, Rule, Rules, Span, TypeEvidence, unknown_column},
+    infer::{Cells, Kinds, Lookup, Rule, Rules, Span, TypeEvidence, unknown_column},
     tsv::{fault::misfit, layout::columns::make_unique},
     wording::{Note, listed, merged, shown},
 };
@@ -47,6 +47,7 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
     let mut surprises = Vec::new();
     for (column, (name, origin)) in named.into_iter().enumerate() {
         if origin == Origin::Filename {
+            // The key `'*'` does not stand for it.
             *rules.of_mut(column) = Rule::default();
         }
         let rule = rules.of(column);
@@ -65,7 +66,7 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
                 format!("{path}, line {line}: {} makes column {} text", first.cell, shown(&name)),
             ));
         }
-        let column_type: ColumnType = rule.pin.unwrap_or(evidence.kinds.column_type());
+        let column_type = rule.pin.unwrap_or(evidence.kinds.column_type());
         columns.push(Column { name, column_type, is_pinned: rule.pin.is_some(), kinds: evidence.kinds, origin });
     }
     let notes = [merged(repeated_names), merged(surprises), notes_on_lacking_columns(join, &columns)].concat();
@@ -74,7 +75,7 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
 
 /// Next month's file may have only the new name, so that is the one to look for.
 fn check_renames(renames: &[(String, String)], names: &[String]) -> Result<()> {
-    let lookup = Lookup::new(if renames.is_empty() { &[] } else { names });
+    let lookup = Lookup::new(names);
     let unknown = renames.iter().find(|(_, new)| lookup.find(new).is_none());
     unknown.map_or(Ok(()), |(old, _)| Err(unknown_column("rename", old, names)))
 }

@@ -18,7 +18,7 @@ pub fn resolved(host: &dyn Host, mut options: ReadOptions) -> Result<ReadOptions
         Some(Schema::Given(columns)) => columns.clone(),
         Some(Schema::OfParquet(path)) => of_parquet(host, path)?,
     };
-    let pinned = Lookup::new(&options.typing.types.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
+    let pinned = Lookup::new(options.typing.types.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
     for (name, demanded) in &options.typing.schema {
         if let Some((_, pin)) = pinned.find(name).map(|at| &options.typing.types[at]).filter(|(_, pin)| pin != demanded)
         {
@@ -79,7 +79,7 @@ pub fn differences(options: &ReadOptions, table: &[(String, Origin)], file: &Fil
 
 /// The table's columns with the schema's names and order, and then any others, which are faults to be listed.
 pub fn arranged(options: &ReadOptions, table: Vec<(String, Origin)>) -> Vec<(String, Origin)> {
-    let lookup = Lookup::new(&table.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
+    let lookup = Lookup::new(table.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
     let mut left: Vec<_> = table.into_iter().map(Some).collect();
     let take = |(name, _): &(String, ColumnType)| {
         let found = lookup.find(name).and_then(|at| left[at].take());
