@@ -27,11 +27,10 @@ def as_paths(sources: StrPath | Iterable[StrPath]) -> list[str]:
 
 
 def describe(paths: Sequence[str], options: Options) -> Statement:
-    call = _call("read_tsv_strict", [list(paths)], options)
-    # The reader gives its notes only once it scans, so the query reads one row.
-    first_row = f"WITH first_row AS MATERIALIZED ({call.sql} LIMIT 1)"
-    columns = "SELECT column_name, column_type FROM (DESCRIBE first_row) POSITIONAL JOIN (SELECT 1 FROM first_row)"
-    return call._replace(sql=f"{first_row} {columns}")
+    # Not DESCRIBE: the reader gives its notes only once it scans, and with a sort key even one row costs a whole sort.
+    call = survey(paths, {**options, "is_part": False})
+    columns = f"SELECT unnest(columns, recursive := true) {call.sql}"
+    return call._replace(sql=f"SELECT name AS column_name, type AS column_type FROM ({columns})")
 
 
 def profile(paths: Sequence[str], options: Options) -> Statement:

@@ -49,6 +49,6 @@ fn register(extension: &Extension<'_>) -> Result<()> {
     report::register::<crate::convert::Conversion>(extension)?;
     report::register::<verify::Verification>(extension)?;
     report::register::<files::Listing>(extension)?;
-    report::register::<survey::PartSurvey>(extension)?;
+    report::register::<survey::Surveying>(extension)?;
     common_type::register(extension)
 }

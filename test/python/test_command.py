@@ -275,3 +275,12 @@ def test_a_failure_is_a_status_and_a_message(arguments, status, words):
 def test_describe_gives_the_notes():
     Path("titled.tsv").write_text("# made today\na\tb\n")
     assert run("describe", "titled.tsv").stderr == "tsv_strict: titled.tsv: skipped 1 line above the table\n"
+
+
+def test_describe_checks_a_sort_key_and_does_not_sort():
+    Path("long.tsv").write_text("k\tv\n" + "".join(f"{row % 997}\t{'x' * 40}\n" for row in range(400_000)))
+    no_room_to_sort = ["--memory-limit", "16MB", "--temp-directory", ""]
+    result = run("describe", "long.tsv", "--sort-key", "k", "--sort-key", "other", *no_room_to_sort)
+    assert result.stdout == "column\ttype\nk\tINTEGER\nv\tVARCHAR\n"
+    assert result.stderr == "tsv_strict: skipped the sort key 'other', which is no column\n"
+    assert "--sort-key names the column 'other'" in run("describe", "long.tsv", "--sort-key", "other").stderr
