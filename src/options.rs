@@ -67,8 +67,7 @@ impl Options {
 
     /// `rule` says in words what `parse` takes.
     pub fn parsed<T>(&self, name: &str, rule: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-        let refusal = |text: &str| must_be(name, &format!("{rule}, not {}", shown(text)));
-        self.text(name).map(|text| parse(&text).ok_or_else(|| refusal(&text))).transpose()
+        self.get(name).map(|value| parsed_in(name, value, rule, parse)).transpose()
     }
 
     /// One string or a list.
@@ -89,6 +88,12 @@ impl Options {
         };
         entries.ok_or_else(|| must_be(name, &format!("like {example}")))
     }
+}
+
+/// One value, as all or part of the option `name`. `rule` says in words what `parse` takes.
+pub fn parsed_in<T>(name: &str, value: &Value, rule: &str, parse: impl Fn(&str) -> Option<T>) -> Result<T> {
+    let text = value.to_text();
+    parse(&text).ok_or_else(|| must_be(name, &format!("{rule}, not {}", shown(&text))))
 }
 
 /// One string or a list, as all or part of the option `name`.

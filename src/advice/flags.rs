@@ -4,7 +4,8 @@
 use crate::value::{OTHERS, Value};
 
 pub fn name(option: &str) -> String {
-    format!("--{}", stem(option))
+    // The command takes the target as an argument.
+    if option == "target" { "TARGET".to_owned() } else { format!("--{}", stem(option)) }
 }
 
 fn stem(option: &str) -> String {
@@ -32,7 +33,8 @@ pub fn of(option: &str, value: &Value) -> Vec<String> {
     }
 }
 
-/// `--nullstr` reaches the named columns too, which `*` does not. So it serves only markers that all of them have.
+/// The flag `--nullstr` applies to every column, and the key `*` only to those not named. So a marker becomes
+/// `--nullstr` only if every entry has it.
 fn markers_by_column(entries: &[(String, Value)]) -> Vec<String> {
     let markers = |value: &Value| match value {
         Value::List(items) => items.iter().map(Value::to_text).collect(),

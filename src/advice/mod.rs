@@ -34,9 +34,9 @@ impl Advice {
 /// What we have to say, and what to try.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Message {
-    /// The option whose name starts the sentence, if one does.
-    pub subject: Option<String>,
     pub text: String,
+    /// The options that `text` names, in its order. A notation respells the next occurrence of each.
+    pub named_options: Vec<String>,
     /// Each piece stands by itself. What loses least comes first.
     pub advice: Vec<Advice>,
     /// Whether it is about a row that the check would list with all the others.
@@ -44,8 +44,15 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn about(option: &str, text: impl Into<String>) -> Self {
-        Self { subject: Some(option.to_owned()), text: text.into(), ..Self::default() }
+    /// A sentence that starts with the name of `option`, and goes on with `text`.
+    pub fn about(option: &str, text: impl fmt::Display) -> Self {
+        Self::from(format!("{option} {text}")).naming(option)
+    }
+
+    /// No path or cell may come before `option` in the text, as it could hold the same word.
+    pub fn naming(mut self, option: &str) -> Self {
+        self.named_options.push(option.to_owned());
+        self
     }
 
     pub fn advising(mut self, advice: impl IntoIterator<Item = Advice>) -> Self {

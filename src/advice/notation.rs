@@ -17,11 +17,18 @@ pub enum Notation {
 
 impl Notation {
     pub fn message(self, message: &Message) -> String {
-        let subject = message.subject.as_ref().map_or(String::new(), |option| self.name(option) + " ");
+        let mut text = String::new();
+        let mut rest = message.text.as_str();
+        for option in &message.named_options {
+            if let Some((before, after)) = rest.split_once(option) {
+                text.extend([before, &self.name(option)]);
+                rest = after;
+            }
+        }
         let advice = message.advice.iter().map(|advice| format!("; {}", self.advice(advice)));
         let check = if self == Self::Flags { "tsv-strict check" } else { "tsv_strict_check" };
         let pointer = if message.is_on_bad_row { format!("; {check} lists every bad row") } else { String::new() };
-        subject + &message.text + &advice.collect::<String>() + &pointer
+        text + rest + &advice.collect::<String>() + &pointer
     }
 
     pub fn options(self, options: &[(&'static str, Value)]) -> String {
@@ -30,11 +37,8 @@ impl Notation {
             Self::Copy => format!("{} {value}", self.name(name)),
             Self::Flags => flags::of(name, value).join(" "),
         });
-        written.filter(|option| !option.is_empty()).collect::<Vec<_>>().join(if self == Self::Flags {
-            " "
-        } else {
-            ", "
-        })
+        let separator = if self == Self::Flags { " " } else { ", " };
+        written.filter(|option| !option.is_empty()).collect::<Vec<_>>().join(separator)
     }
 
     fn advice(self, advice: &Advice) -> String {
@@ -58,13 +62,13 @@ mod tests {
     #[test]
     fn one_message_has_three_notations() {
         let advice = Advice::new("if so", "null_padding", false).and("types", Value::of_entries([("it's", "DATE")]));
-        let message = Message::about("skip", "is odd").advising([advice]);
+        let message = Message::about("skip", "is odd beside end_at 'skip'").naming("end_at").advising([advice]);
         assert_eq!(
             [Notation::Function, Notation::Copy, Notation::Flags].map(|notation| notation.message(&message)),
             [
-                "skip is odd; if so, try null_padding := false, types := {'it''s': 'DATE'}",
-                "SKIP is odd; if so, try NULL_PADDING false, TYPES {'it''s': 'DATE'}",
-                r"--skip is odd; if so, try --no-null-padding --types 'it'\''s=DATE'",
+                "skip is odd beside end_at 'skip'; if so, try null_padding := false, types := {'it''s': 'DATE'}",
+                "SKIP is odd beside END_AT 'skip'; if so, try NULL_PADDING false, TYPES {'it''s': 'DATE'}",
+                r"--skip is odd beside --end-at 'skip'; if so, try --no-null-padding --types 'it'\''s=DATE'",
             ]
         );
     }

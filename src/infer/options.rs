@@ -4,12 +4,10 @@ use super::{ByColumn, Rule, TimeFormat, Typing};
 use crate::{
     advice::Message,
     error::Result,
-    options::{Options, must_be, texts_in},
-    value::{OTHERS, Value},
+    options::{Options, parsed_in, texts_in},
+    value::OTHERS,
     wording::shown,
 };
-
-const THOUSANDS_RULE: &str = "one character that is no part of a number, and not the decimal_separator";
 
 impl Typing {
     pub const OPTIONS: &[&str] = &[
@@ -27,7 +25,9 @@ impl Typing {
     pub fn new(given: &Options) -> Result<Self> {
         let pin = |(column, name): (String, String)| match name.parse() {
             Ok(pin) => Ok((column, pin)),
-            Err(why) => Err(Message::from(format!("types, for column {}: {why}", shown(&column))).into()),
+            Err(why) => {
+                Err(Message::from(format!("types, for column {}: {why}", shown(&column))).naming("types").into())
+            }
         };
         let typing = Self {
             infer: given.flag("infer")?.unwrap_or(true),
@@ -37,7 +37,7 @@ impl Typing {
             types: given.text_entries("types", "{'id': 'BIGINT'}")?.into_iter().map(pin).collect::<Result<_>>()?,
             schema: Vec::new(),
             decimal_separator: by_column(given, "decimal_separator", "'.' or ','", decimal_separator)?,
-            thousands: by_column(given, "thousands", THOUSANDS_RULE, thousands)?,
+            thousands: by_column(given, "thousands", "one character that is no part of a number", thousands)?,
             dateformat: by_column(given, "dateformat", TimeFormat::RULE, TimeFormat::new)?,
             timestampformat: by_column(given, "timestampformat", TimeFormat::RULE, TimeFormat::new)?,
         };
@@ -52,17 +52,15 @@ impl Typing {
         names.sort_unstable();
         names.dedup();
         let shared = |rule: &Rule| rule.format.thousands.filter(|&mark| mark == rule.format.decimal_separator.into());
-        let mark = self.rules(&names).all().find_map(shared);
-        mark.map_or(Ok(()), |mark| Err(must_be("thousands", &format!("{THOUSANDS_RULE}, not '{mark}'"))))
+        let Some(mark) = self.rules(&names).all().find_map(shared) else { return Ok(()) };
+        let text = format!("must be another character, and not the decimal_separator '{mark}'");
+        Err(Message::about("thousands", text).naming("decimal_separator").into())
     }
 }
 
 /// `rule` says in words what `parse` takes.
 fn by_column<T>(given: &Options, option: &str, rule: &str, parse: fn(&str) -> Option<T>) -> Result<ByColumn<T>> {
-    ByColumn::new(given, option, |value: &Value| {
-        let text = value.to_text();
-        parse(&text).ok_or_else(|| must_be(option, &format!("{rule}, not {}", shown(&text))))
-    })
+    ByColumn::new(given, option, |value| parsed_in(option, value, rule, parse))
 }
 
 fn decimal_separator(text: &str) -> Option<u8> {

@@ -15,7 +15,7 @@ pub fn of(table: &Table, column: usize, rule: &Rule, profile: &Profile, census: 
     }
     if described.is_pinned {
         let option = if rule.is_from_schema { "schema_of" } else { "types" };
-        return format!("pinned to {} by {option}", described.column_type).into();
+        return Message::from(format!("pinned to {} by {option}", described.column_type)).naming(option);
     }
     if let (Some(nearest), Some(first)) = (profile.nearest_type, profile.offenders.first()) {
         let wanted = if nearest == ColumnType::Boolean { "true or false" } else { "a number" };

@@ -4,6 +4,7 @@ use encoding_rs::Encoding;
 
 use super::split::{Delimiter, Quoting};
 use crate::{
+    advice::Message,
     error::Result,
     infer::{ColumnType, Typing},
     options::{Options, must_be},
@@ -126,7 +127,7 @@ impl ReadOptions {
         };
         match (options.quoting, options.delimiter) {
             (Some(Quoting::Backslash | Quoting::Escaped), Some(Delimiter::Byte(b'\\'))) => {
-                Err(must_be("delim", "different from escape"))
+                Err(Message::about("delim", "must be different from escape").naming("escape").into())
             }
             (Some(Quoting::Escaped), Some(Delimiter::Whitespace)) => Err(must_be("delim", "one character in a dump")),
             _ if !options.has_header() && options.skip_after_header > Some(0) => {

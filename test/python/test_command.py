@@ -260,6 +260,10 @@ def test_a_table_spells_out_what_the_terminal_would_obey_or_could_not_show(monke
         (["convert", "scores.tsv", "out.parquet", "--row-group-size", "0"], 1, "Error: --row-group-size must"),
         (["convert", "scores.tsv", "out.parquet", "--compression-level", "99"], 1, "Error: --compression-level must"),
         (["describe", "scores.tsv", "--types", "scor=DOUBLE"], 1, "Error: --types names the column 'scor'"),
+        (["describe", "scores.tsv", "--types", "score=WORD"], 1, "Error: --types, for column 'score'"),
+        (["describe", "scores.tsv", "--thousands", "."], 1, "and not the --decimal-separator '.'"),
+        (["describe", "scores.tsv", "--delim", "\\", "--escape", "\\"], 1, "--delim must be different from --escape"),
+        (["convert", "scores.tsv", ""], 1, "Error: TARGET must be a path"),
         (["profile", "scores.tsv", "--suggest", "--json"], 2, "only a command"),
     ],
 )

@@ -33,7 +33,7 @@ pub fn check_layouts(join: &Join<'_>) -> Result<()> {
         return Ok(());
     }
     let proven: HashSet<&[String]> = files.iter().filter(is_proof).map(|file| file.survey.header()).collect();
-    // A header with no rows under it is doubted on little, so files with rows overrule it.
+    // A file with no rows gives little reason for a doubt, so files with rows and the same header overrule it.
     let stands = |file: &File| {
         !proven.contains(file.survey.header()) && (file.survey.summary.rows > 0 || summary.rows == 0 || may_differ)
     };
@@ -47,8 +47,8 @@ pub fn check_bad_rows(join: &Join<'_>) -> Result<()> {
         (BadRowPolicy::Refuse, Some((file, fault))) => Err(join.refuse(file, fault.clone())),
         (BadRowPolicy::Reject(most), Some((file, fault))) if found > most => match join.refuse(file, fault.clone()) {
             Error::Advised(first) => {
-                let text = format!("is {most}, but {found} rows are bad, the first at {}", first.text);
-                Err(Message { subject: Some("max_rejects".into()), text, ..first }.into())
+                let text = format!("max_rejects is {most}, but {found} rows are bad, the first at {}", first.text);
+                Err(Message { text, ..first }.naming("max_rejects").into())
             }
             other => Err(other),
         },
