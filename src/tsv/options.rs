@@ -4,7 +4,7 @@ use encoding_rs::Encoding;
 
 use super::split::{Delimiter, Quoting};
 use crate::{
-    advice::Message,
+    advice::{Advice, Message},
     error::Result,
     infer::{ColumnType, Typing},
     options::{Options, must_be},
@@ -38,7 +38,7 @@ pub struct ReadOptions {
     pub typing: Typing,
     /// Whether [`super::Table::preambles`] will be called.
     pub keeps_preamble: bool,
-    /// Whether the table has other files too, read elsewhere, so that options may name columns that these lack.
+    /// Whether these files are only a part of the table, so that options may name columns that they lack.
     pub is_part: bool,
 }
 
@@ -48,7 +48,7 @@ pub enum BadRowPolicy {
     Refuse,
     /// Leave out up to this many.
     Reject(u64),
-    /// Leave out all, and take columns that differ from what they should be for faults to list, too.
+    /// Leave out all, to be listed. A header that differs from the others or from the schema is listed too.
     List,
 }
 
@@ -144,14 +144,20 @@ impl ReadOptions {
 
 fn quoting(given: &Options) -> Result<Option<Quoting>> {
     let is_quoted = given.parsed("quote", "'\"' or ''", |text| matches!(text, "" | "\"").then_some(text == "\""))?;
-    let escape =
+    let is_backslash =
         given.parsed("escape", "'\"' or '\\'", |text| matches!(text, "" | "\"" | "\\").then_some(text == "\\"))?;
-    let has_backslash_quotes = escape == Some(true);
+    let has_backslash_quotes = is_backslash == Some(true);
     if given.flag("backslash_escapes")? == Some(true) {
         if is_quoted == Some(true) || has_backslash_quotes {
             return Err(must_be("backslash_escapes", "left out for a file whose cells are quoted"));
         }
         return Ok(Some(Quoting::Escaped));
+    }
+    if is_quoted == Some(false) && has_backslash_quotes {
+        let dump = Advice::new("if this is a database's dump", "backslash_escapes", true).and("escape", "");
+        let literal = Advice::new("if backslashes are plain characters", "escape", "");
+        let message = Message::about("escape", "cannot be a backslash while quote is empty, as it is for quoted cells");
+        return Err(message.naming("quote").advising([dump, literal]).into());
     }
     Ok(match is_quoted {
         Some(false) => Some(Quoting::Literal),

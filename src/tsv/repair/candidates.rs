@@ -105,8 +105,12 @@ fn other_quotings(text: &[u8], options: &ReadOptions) -> Vec<Advice> {
     let has_escaped_quote =
         options.quoting != Some(Quoting::Backslash) && memchr::memmem::find(text, b"\\\"").is_some();
     let backslash = has_escaped_quote.then(|| Advice::new("if a quote in a cell is written \\\"", "escape", "\\"));
-    let literal =
-        (options.quoting != Some(Quoting::Literal)).then(|| Advice::new("if quotes are plain characters", "quote", ""));
+    let literal = Advice::new("if quotes are plain characters", "quote", "");
+    let literal = match options.quoting {
+        Some(Quoting::Literal) => None,
+        Some(Quoting::Backslash) => Some(literal.and("escape", "")),
+        _ => Some(literal),
+    };
     backslash.into_iter().chain(literal).collect()
 }
 
@@ -117,7 +121,8 @@ fn other_dialects<'a>(
     mut near: impl Iterator<Item = &'a SheetRow<'a>> + Clone,
 ) -> Vec<Advice> {
     let escapes_separator = near.clone().any(|row| row.cells.iter().any(|cell| cell.ends_with('\\')));
-    let dump = (escapes_separator && options.quoting != Some(Quoting::Escaped))
+    // `backslash_escapes` is refused beside the options that say that cells are quoted.
+    let dump = (escapes_separator && matches!(options.quoting, None | Some(Quoting::Literal)))
         .then(|| Advice::new("if this is a database's dump", "backslash_escapes", true));
     let quotings = if near.any(|row| row.has_quoted_separator) { other_quotings(text, options) } else { Vec::new() };
     dump.into_iter().chain(quotings).collect()
