@@ -38,6 +38,11 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
     }
     let names: Vec<String> = named.iter().map(|(name, _)| name.clone()).collect();
     let mut rules = options.typing.rules(&names);
+    if let Some(column) = named.iter().position(|(_, origin)| *origin == Origin::Filename) {
+        // The key `'*'` does not stand for it.
+        *rules.of_mut(column) = Rule::default();
+    }
+    schema::check_pins(&options, &rules)?;
     if !options.is_part {
         rules.check(&names)?;
         check_renames(&options.rename, &names)?;
@@ -46,10 +51,6 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
     let mut columns = Vec::new();
     let mut surprises = Vec::new();
     for (column, (name, origin)) in named.into_iter().enumerate() {
-        if origin == Origin::Filename {
-            // The key `'*'` does not stand for it.
-            *rules.of_mut(column) = Rule::default();
-        }
         let rule = rules.of(column);
         let evidence = match &origin {
             Origin::Cells(place) => join.summary.columns.get_mut(*place).map(std::mem::take).unwrap_or_default(),
@@ -73,7 +74,7 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
     Ok(Described { columns, rules, notes })
 }
 
-/// Next month's file may have only the new name, so that is the one to look for.
+/// Looks for the new names, since a file may have a column under its new name already.
 fn check_renames(renames: &[(String, String)], names: &[String]) -> Result<()> {
     let lookup = Lookup::new(names);
     let unknown = renames.iter().find(|(_, new)| lookup.find(new).is_none());

@@ -4,31 +4,20 @@ use super::{File, Origin};
 use crate::{
     advice::Message,
     error::{Error, Result},
-    infer::{ColumnType, Lookup},
+    infer::{ColumnType, Lookup, Rules},
     parquet_footer,
     runtime::Host,
     tsv::{ReadOptions, Schema},
     wording::shown,
 };
 
-/// `options` with the demanded types among those of its typing.
+/// `options` with `typing.schema` filled in from `schema_of`.
 pub fn resolved(host: &dyn Host, mut options: ReadOptions) -> Result<ReadOptions> {
     options.typing.schema = match &options.schema_of {
         None => Vec::new(),
         Some(Schema::Given(columns)) => columns.clone(),
         Some(Schema::OfParquet(path)) => of_parquet(host, path)?,
     };
-    let pinned = Lookup::new(options.typing.types.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
-    for (name, demanded) in &options.typing.schema {
-        if let Some((_, pin)) = pinned.find(name).map(|at| &options.typing.types[at]).filter(|(_, pin)| pin != demanded)
-        {
-            return Err(Message::about(
-                "types",
-                format!("pins column {} to {pin}, but the schema has {demanded}", shown(name)),
-            )
-            .into());
-        }
-    }
     Ok(options)
 }
 
@@ -45,7 +34,18 @@ fn of_parquet(host: &dyn Host, path: &str) -> Result<Vec<(String, ColumnType)>> 
     parquet_footer::schema(host, path)?.fields().iter().map(column).collect()
 }
 
-/// How the columns that `file` has, of the table's, differ from those demanded. Each comes with the column's name.
+/// Fails where `types` would override the schema. `rules` are those of the [`arranged`] columns.
+pub fn check_pins(options: &ReadOptions, rules: &Rules) -> Result<()> {
+    for (column, (name, demanded)) in options.typing.schema.iter().enumerate() {
+        if let Some(pin) = rules.of(column).pin.filter(|pin| pin != demanded) {
+            let text = format!("pins column {} to {pin}, but the schema has {demanded}", shown(name));
+            return Err(Message::about("types", text).into());
+        }
+    }
+    Ok(())
+}
+
+/// How the columns of `file` differ from the schema. Each difference comes with its column's name.
 pub fn differences(options: &ReadOptions, table: &[(String, Origin)], file: &File) -> Vec<(String, Message)> {
     let demanded: Vec<String> = options.typing.schema.iter().map(|(name, _)| name.clone()).collect();
     let lookup = Lookup::new(&demanded);
