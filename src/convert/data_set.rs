@@ -8,7 +8,7 @@ use std::{
     path::is_separator,
 };
 
-use super::partitions::Values;
+use super::partitions::KeyValues;
 use crate::{
     advice::Message,
     error::{Error, Result},
@@ -62,13 +62,13 @@ impl DataSet {
         let mut data_set = Self { folder, keys, earlier: BTreeSet::new() };
         let pattern = format!("{}*=*/**/*.parquet", escape_wildcards(&data_set.folder));
         for path in host.glob(&pattern).map_err(Error::io("list", target))? {
-            data_set.sort_out(host, &path)?;
+            data_set.add_if_ours(host, &path)?;
         }
         Ok(data_set)
     }
 
     /// Adds the file to `earlier` if it is ours, and fails if it is not but readers would take it for a partition.
-    fn sort_out(&mut self, host: &dyn Host, found: &str) -> Result<()> {
+    fn add_if_ours(&mut self, host: &dyn Host, found: &str) -> Result<()> {
         let parts: Vec<&str> = found.split(is_separator).collect();
         let Some((name, folders)) = parts.split_last() else { return Ok(()) };
         let mut keys = Vec::new();
@@ -95,12 +95,12 @@ impl DataSet {
     }
 
     /// The path of each partition, and after them perhaps that of one with no rows.
-    pub fn paths(&self, partitions: &[Values]) -> Result<Vec<String>> {
+    pub fn paths(&self, partitions: &[KeyValues]) -> Result<Vec<String>> {
         // An object cannot be put back, so a new one never takes the name of an earlier one.
         let is_free = |name: &String| !is_url(&self.folder) || !self.earlier.iter().any(|path| path.ends_with(name));
         let name = (0..).map(|version| file_name(&self.key_names(), version)).find(is_free).unwrap_or_default();
         let placeholder = self.placeholder(partitions);
-        let partitions: Vec<&Values> = partitions.iter().chain(&placeholder).collect();
+        let partitions: Vec<&KeyValues> = partitions.iter().chain(&placeholder).collect();
         let mut paths = vec![self.folder.clone(); partitions.len()];
         for (at, key) in self.keys.iter().enumerate() {
             let mut spellings: HashMap<String, HashSet<&str>> = HashMap::new();
@@ -118,7 +118,7 @@ impl DataSet {
 
     /// Polars, pyarrow and Spark would read the folders `zip=007` and `zip=012` as 7 and 12. One more folder, named
     /// with a word, makes them all read text. A table with no rows needs such a file too, to keep its columns.
-    fn placeholder(&self, partitions: &[Values]) -> Option<Values> {
+    fn placeholder(&self, partitions: &[KeyValues]) -> Option<KeyValues> {
         let could_be_mistyped = |at: usize| {
             self.keys[at].is_text && !partitions.iter().any(|values| values[at].as_deref().is_some_and(is_word))
         };

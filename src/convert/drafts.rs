@@ -6,10 +6,10 @@ use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Schema};
 
 use super::{
-    Conversion, Summary,
+    Conversion, FileReport,
     data_set::{DataSet, Key},
     folders::Folders,
-    outputs::Output,
+    outputs::OutputFile,
     partitions::Partitioner,
     rejects,
 };
@@ -73,14 +73,14 @@ impl<'a> Drafts<'a> {
         Ok(())
     }
 
-    pub fn write_files(&mut self, outputs: Vec<Output>) -> Result<Vec<Summary>> {
+    pub fn write_files(&mut self, outputs: Vec<OutputFile>) -> Result<Vec<FileReport>> {
         let Self { conversion, host, table, resources, .. } = *self;
         let projections = table.all_columns();
         let schema = table.schema(&projections);
         let sizes: Vec<u64> = table.inputs().map(|(_, size, _)| size).collect();
         let mut scan = Scan::new(table, &projections, resources, resources.workers());
         let mut summaries = Vec::new();
-        for Output { inputs, path } in outputs {
+        for OutputFile { inputs, path } in outputs {
             let plan = plan_for(&schema, conversion.write.clone(), table.preambles(inputs.clone()))?;
             scan.seek(&table.of_files(inputs.clone()));
             let mut summary = self.write_file(path, &plan, || scan.next(host))?;
@@ -92,7 +92,7 @@ impl<'a> Drafts<'a> {
         Ok(summaries)
     }
 
-    pub fn write_partitions(&mut self) -> Result<Vec<Summary>> {
+    pub fn write_partitions(&mut self) -> Result<Vec<FileReport>> {
         let Self { conversion, host, table, resources, .. } = *self;
         let projections = table.all_columns();
         let schema = table.schema(&projections);
@@ -147,7 +147,7 @@ impl<'a> Drafts<'a> {
         path: String,
         plan: &Arc<Plan>,
         mut next_batch: impl FnMut() -> Result<Option<RecordBatch>>,
-    ) -> Result<Summary> {
+    ) -> Result<FileReport> {
         let Self { host, table, resources, .. } = *self;
         self.folders.make_for(host, &path)?;
         let target = Target::create(host, &path, resources)?;
@@ -160,7 +160,7 @@ impl<'a> Drafts<'a> {
         let out_bytes = written.parquet.size;
         self.parquet_files.push(written.parquet);
         self.side_files.extend(written.csv);
-        Ok(Summary {
+        Ok(FileReport {
             file: path,
             rows: written.rows,
             columns: table.columns.len(),

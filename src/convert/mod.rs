@@ -39,7 +39,7 @@ pub struct Conversion {
 
 /// One file written.
 #[derive(Debug)]
-pub struct Summary {
+pub struct FileReport {
     pub file: String,
     pub rows: u64,
     pub columns: usize,
@@ -57,7 +57,7 @@ impl Conversion {
     }
 
     /// `progress` is told the share of the work that is done.
-    pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<Summary>> {
+    pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<FileReport>> {
         // Held, so that all the steps share their threads.
         let _workers = resources.workers();
         let read = ReadOptions { keeps_preamble: self.options.keep_preamble, ..self.read.clone() };

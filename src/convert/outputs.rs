@@ -16,25 +16,25 @@ use crate::{
 };
 
 /// A Parquet file, and the inputs that go to it.
-pub struct Output {
+pub struct OutputFile {
     pub inputs: Range<usize>,
     pub path: String,
 }
 
 impl Conversion {
     /// None for partitions, whose paths depend on the rows.
-    pub(super) fn outputs(&self, host: &dyn Host, inputs: &[String]) -> Result<Vec<Output>> {
+    pub(super) fn outputs(&self, host: &dyn Host, inputs: &[String]) -> Result<Vec<OutputFile>> {
         let target = &self.target;
         let outputs = if !self.options.partition_by.is_empty() {
             DataSet::check_target(host, target)?;
             Vec::new()
         } else if target.ends_with(is_separator) {
             let names = parquet_names(host, inputs).into_iter().enumerate();
-            names.map(|(at, name)| Output { inputs: at..at + 1, path: format!("{target}{name}") }).collect()
+            names.map(|(at, name)| OutputFile { inputs: at..at + 1, path: format!("{target}{name}") }).collect()
         } else if host.is_folder(target) {
             return Err(Error::Invalid(format!("{target} is a folder; for a file for each input, end it with a /")));
         } else {
-            vec![Output { inputs: 0..inputs.len(), path: target.clone() }]
+            vec![OutputFile { inputs: 0..inputs.len(), path: target.clone() }]
         };
         if outputs.len() != 1 && self.write.csv_copy.is_some() {
             return Err(Message::about("csv_copy", "is for one file only, and the target is a folder").into());
@@ -65,10 +65,10 @@ impl Conversion {
         self.write.csv_copy.iter().map(|path| ("the CSV copy", path)).chain(rejects)
     }
 
-    fn check_clashes(&self, host: &dyn Host, inputs: &[String], outputs: &[Output]) -> Result<()> {
+    fn check_clashes(&self, host: &dyn Host, inputs: &[String], outputs: &[OutputFile]) -> Result<()> {
         let sources: HashMap<String, &String> = inputs.iter().map(|input| (host.identity(input), input)).collect();
         let mut contents: HashMap<String, &str> = HashMap::new();
-        let first_input = |output: &Output| inputs.get(output.inputs.start).map_or("", String::as_str);
+        let first_input = |output: &OutputFile| inputs.get(output.inputs.start).map_or("", String::as_str);
         for (content, path) in outputs.iter().map(|output| (first_input(output), &output.path)).chain(self.side_files())
         {
             let identity = host.identity(path);

@@ -17,7 +17,7 @@ use crate::{
 const MAX_PARTITIONS: u32 = 100_000;
 
 /// A partition's value in each key column, as text.
-pub type Values = Vec<Option<String>>;
+pub type KeyValues = Vec<Option<String>>;
 
 /// Numbers the partitions as they first appear, and sorts by that number. The sort is stable, so rows keep their order.
 pub struct Partitioner {
@@ -25,7 +25,7 @@ pub struct Partitioner {
     others: Vec<usize>,
     converter: RowConverter,
     numbers: HashMap<Box<[u8]>, u32, foldhash::fast::RandomState>,
-    partitions: Vec<Values>,
+    partitions: Vec<KeyValues>,
     /// The other columns, and then the number.
     schema: SchemaRef,
     sorter: Sorter,
@@ -69,7 +69,7 @@ impl Partitioner {
         Ok(number)
     }
 
-    pub fn finish(self, host: &dyn Host) -> Result<(Vec<Values>, PartitionedRows)> {
+    pub fn finish(self, host: &dyn Host) -> Result<(Vec<KeyValues>, PartitionedRows)> {
         Ok((self.partitions, PartitionedRows { sorted: self.sorter.finish(host)?, rest: None }))
     }
 }

@@ -6,7 +6,7 @@ use arrow_schema::{DataType, TimeUnit};
 
 use crate::{error::Error, wording::literal};
 
-pub const MOST_DECIMAL_DIGITS: u8 = 38;
+const MOST_DECIMAL_DIGITS: u8 = 38;
 
 /// Inference gives `Boolean`, `Integer`, `Double` or `Varchar`, and on request `BigInt`. The others need a pin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

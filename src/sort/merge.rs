@@ -7,7 +7,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use arrow_array::RecordBatch;
 
-use super::{Held, Job, Run, comparable};
+use super::{Held, Run, SortContext, comparable};
 use crate::{
     error::Result,
     runtime::{Kept, Queue, Spool},
@@ -15,7 +15,7 @@ use crate::{
 
 pub struct Merge {
     cursors: Vec<Cursor>,
-    job: Job,
+    context: SortContext,
     spool: Arc<Spool>,
 }
 
@@ -32,16 +32,16 @@ struct Loaded {
 }
 
 impl Merge {
-    pub(super) fn new(runs: impl Iterator<Item = Run>, job: Job, spool: Arc<Spool>) -> Self {
+    pub(super) fn new(runs: impl Iterator<Item = Run>, context: SortContext, spool: Arc<Spool>) -> Self {
         Self {
             cursors: runs.map(|run| Cursor { unread: run.into_iter(), loaded: VecDeque::new() }).collect(),
-            job,
+            context,
             spool,
         }
     }
 
     pub fn queue(&self) -> &Queue {
-        &self.job.workers
+        &self.context.workers
     }
 
     pub fn next(&mut self) -> Result<Option<RecordBatch>> {
@@ -57,7 +57,7 @@ impl Merge {
             while let Some(Loaded { batch, keys, taken }) = cursor.loaded.front_mut() {
                 let count = (*taken..batch.num_rows()).take_while(|&row| is_ready(keys.row(row).data())).count();
                 if count > 0 {
-                    ready.push(batch.slice(*taken, count), &self.job.workers)?;
+                    ready.push(batch.slice(*taken, count), &self.context.workers)?;
                 }
                 *taken += count;
                 if *taken < batch.num_rows() {
@@ -66,7 +66,7 @@ impl Merge {
                 cursor.loaded.pop_front();
             }
         }
-        self.job.sort(ready)
+        self.context.sort(ready)
     }
 
     /// Gives each run at least one whole batch, so that a step takes about that much from each.
@@ -76,8 +76,8 @@ impl Merge {
             wanted.extend(cursor.unread.by_ref().take(2 - cursor.loaded.len()).map(|kept| (run, kept)));
         }
         let spool = self.spool.clone();
-        let key = self.job.key.clone();
-        let loaded = self.job.workers.map(wanted, move |(run, kept)| {
+        let key = self.context.key.clone();
+        let loaded = self.context.workers.map(wanted, move |(run, kept)| {
             let batch: RecordBatch = spool.get(kept)?;
             Ok((run, Loaded { keys: comparable::rows(&key, |column| batch.column(column).clone())?, batch, taken: 0 }))
         })?;

@@ -32,7 +32,7 @@ const BYTES_A_ROW: usize = 40;
 type Run = Vec<Kept<RecordBatch>>;
 
 pub struct Sorter {
-    job: Job,
+    context: SortContext,
     /// For this sort alone. The statement's other sorts draw on the same share, and may leave it less.
     budget: usize,
     /// Counts the rows in `held`.
@@ -44,7 +44,7 @@ pub struct Sorter {
 
 struct Spilled {
     /// Works on the runs, whose columns may be packed.
-    job: Job,
+    context: SortContext,
     packing: Option<Packing>,
     spool: Arc<Spool>,
     runs: Vec<Run>,
@@ -55,7 +55,7 @@ struct Spilled {
 
 /// What a sort in memory needs besides the rows.
 #[derive(Clone)]
-struct Job {
+struct SortContext {
     key: Arc<[SortKey]>,
     resources: Resources,
     workers: Arc<Workers>,
@@ -65,7 +65,11 @@ impl Sorter {
     pub fn new(key: &[impl Into<SortKey> + Copy], resources: &Resources) -> Self {
         let workers = resources.workers();
         Self {
-            job: Job { key: key.iter().map(|&key| key.into()).collect(), resources: resources.clone(), workers },
+            context: SortContext {
+                key: key.iter().map(|&key| key.into()).collect(),
+                resources: resources.clone(),
+                workers,
+            },
             budget: resources.budget.sort.limit().min(MAX_RUN_BYTES),
             memory: resources.budget.sort.reserve(),
             coalescer: Coalescer::default(),
@@ -77,7 +81,7 @@ impl Sorter {
     pub fn push(&mut self, host: &dyn Host, batch: RecordBatch) -> Result<()> {
         let least = if batch.num_columns() < packing::MIN_COLUMNS { 0 } else { Budget::least_for(batch.num_columns()) };
         self.budget = self.budget.max(least);
-        for batch in self.coalescer.push(batch, &self.job.workers)? {
+        for batch in self.coalescer.push(batch, &self.context.workers)? {
             self.hold(batch)?;
         }
         // Where other sorts hold the share, this one makes shorter runs, but not so short that merging them is slow.
@@ -86,33 +90,35 @@ impl Sorter {
     }
 
     pub fn finish(mut self, host: &dyn Host) -> Result<Sorted> {
-        if let Some(last) = self.coalescer.finish(&self.job.workers)? {
+        if let Some(last) = self.coalescer.finish(&self.context.workers)? {
             self.hold(last)?;
         }
         if self.spilled.is_some() {
             self.spill(host)?;
         }
-        let source = match self.spilled {
+        let rows = match self.spilled {
             Some(spilled) => spilled.merge(host, self.budget, &mut self.memory)?,
-            None => Source::InMemory(self.job.sort(self.held)?),
+            None => SortedRows::InMemory(self.context.sort(self.held)?),
         };
-        Ok(Sorted { source, _memory: self.memory })
+        Ok(Sorted { rows, _memory: self.memory })
     }
 
     fn hold(&mut self, batch: RecordBatch) -> Result<()> {
-        self.memory.resize(self.memory.bytes() + self.job.cost(&batch));
-        self.held.push(batch, &self.job.workers)
+        self.memory.resize(self.memory.bytes() + self.context.cost(&batch));
+        self.held.push(batch, &self.context.workers)
     }
 
     fn spill(&mut self, host: &dyn Host) -> Result<()> {
-        let Some(mut sorted) = self.job.sort(std::mem::take(&mut self.held))? else { return Ok(()) };
+        let Some(mut sorted) = self.context.sort(std::mem::take(&mut self.held))? else { return Ok(()) };
         let spilled = match &mut self.spilled {
             Some(spilled) => spilled,
             // A merge then takes no more memory than this run does.
-            none => none.insert(Spilled::new(&self.job, &sorted, self.budget.min(self.memory.bytes().max(8 * MIB)))?),
+            none => {
+                none.insert(Spilled::new(&self.context, &sorted, self.budget.min(self.memory.bytes().max(8 * MIB)))?)
+            }
         };
         if let Some(packing) = &spilled.packing {
-            sorted = packing.pack(sorted, &self.job.workers)?;
+            sorted = packing.pack(sorted, &self.context.workers)?;
         }
         let run = spilled.write_out(host, &sorted)?;
         spilled.runs.push(run);
@@ -122,12 +128,12 @@ impl Sorter {
 }
 
 impl Spilled {
-    fn new(job: &Job, first_run: &RecordBatch, merge_bytes: usize) -> Result<Self> {
-        let (packing, key) = Packing::new(first_run.schema(), &job.key)?.unzip();
+    fn new(context: &SortContext, first_run: &RecordBatch, merge_bytes: usize) -> Result<Self> {
+        let (packing, key) = Packing::new(first_run.schema(), &context.key)?.unzip();
         Ok(Self {
-            job: Job { key: key.map_or_else(|| job.key.clone(), Into::into), ..job.clone() },
+            context: SortContext { key: key.map_or_else(|| context.key.clone(), Into::into), ..context.clone() },
             packing,
-            spool: Arc::new(Spool::new(&job.resources, &Share::new(0))),
+            spool: Arc::new(Spool::new(&context.resources, &Share::new(0))),
             runs: Vec::new(),
             piece_cost: (merge_bytes / (3 * FAN_IN)).max(1),
             largest_piece_cost: 0,
@@ -137,28 +143,28 @@ impl Spilled {
     fn write_out(&mut self, host: &dyn Host, batch: &RecordBatch) -> Result<Run> {
         host.check_interrupt()?;
         let mut pieces = Vec::new();
-        self.job.cut(batch, self.piece_cost, &mut pieces);
-        let costs = pieces.iter().map(|piece| self.job.cost(piece));
+        self.context.cut(batch, self.piece_cost, &mut pieces);
+        let costs = pieces.iter().map(|piece| self.context.cost(piece));
         self.largest_piece_cost = costs.fold(self.largest_piece_cost, usize::max);
         let spool = self.spool.clone();
-        self.job.workers.map(pieces, move |piece| spool.put(piece))
+        self.context.workers.map(pieces, move |piece| spool.put(piece))
     }
 
     /// Merges runs into longer ones until a last merge can take them all.
-    fn merge(mut self, host: &dyn Host, budget: usize, memory: &mut Reservation) -> Result<Source> {
+    fn merge(mut self, host: &dyn Host, budget: usize, memory: &mut Reservation) -> Result<SortedRows> {
         loop {
             // Fewer where single rows are so large that a step of the merge would pass the budget.
             let fan_in = (budget / (2 * self.largest_piece_cost).max(1)).clamp(2, FAN_IN);
             memory.resize(3 * self.largest_piece_cost * fan_in.min(self.runs.len()));
             let mut runs = std::mem::take(&mut self.runs).into_iter();
             if runs.len() <= fan_in {
-                return Ok(Source::Runs(Box::new(Merge::new(runs, self.job, self.spool)), self.packing));
+                return Ok(SortedRows::Runs(Box::new(Merge::new(runs, self.context, self.spool)), self.packing));
             }
             // Each pass has its own file, so that the disk of the one before serves again.
-            let next_spool = Arc::new(Spool::new(&self.job.resources, &Share::new(0)));
+            let next_spool = Arc::new(Spool::new(&self.context.resources, &Share::new(0)));
             let spool = std::mem::replace(&mut self.spool, next_spool);
             while runs.len() > 0 {
-                let mut merge = Merge::new(runs.by_ref().take(fan_in), self.job.clone(), spool.clone());
+                let mut merge = Merge::new(runs.by_ref().take(fan_in), self.context.clone(), spool.clone());
                 let mut run = Run::new();
                 while let Some(batch) = merge.next()? {
                     run.extend(self.write_out(host, &batch)?);
@@ -169,7 +175,7 @@ impl Spilled {
     }
 }
 
-impl Job {
+impl SortContext {
     fn cost(&self, batch: &RecordBatch) -> usize {
         let key_bytes: usize = self.key.iter().map(|key| array_bytes(batch.column(key.column))).sum();
         batch_bytes(batch) + key_bytes + BYTES_A_ROW * batch.num_rows()
@@ -211,11 +217,11 @@ fn whole(parts: Vec<ArrayRef>) -> Result<ArrayRef> {
 
 /// The sorted rows.
 pub struct Sorted {
-    source: Source,
+    rows: SortedRows,
     _memory: Reservation,
 }
 
-enum Source {
+enum SortedRows {
     InMemory(Option<RecordBatch>),
     Runs(Box<Merge>, Option<Packing>),
 }
@@ -223,10 +229,10 @@ enum Source {
 impl Sorted {
     pub fn next(&mut self, host: &dyn Host) -> Result<Option<RecordBatch>> {
         host.check_interrupt()?;
-        match &mut self.source {
-            Source::InMemory(batch) => Ok(batch.take()),
-            Source::Runs(merge, None) => merge.next(),
-            Source::Runs(merge, Some(packing)) => {
+        match &mut self.rows {
+            SortedRows::InMemory(batch) => Ok(batch.take()),
+            SortedRows::Runs(merge, None) => merge.next(),
+            SortedRows::Runs(merge, Some(packing)) => {
                 let mut batches = Vec::new();
                 while batches.iter().map(batch_bytes).sum::<usize>() < WORTHY_ARRAY_BYTES * packing.columns()
                     && let Some(batch) = merge.next()?

@@ -69,11 +69,11 @@ impl Host for DuckHost<'_> {
         if offset > 0 {
             file.seek(offset)?;
         }
-        Ok(Input { bytes: Box::new(Reading(file)), size })
+        Ok(Input { bytes: Box::new(FileReader(file)), size })
     }
 
     fn create(&self, path: &str) -> io::Result<Box<dyn Output>> {
-        Ok(Box::new(Writing(Some(self.files.create(path)?))))
+        Ok(Box::new(FileWriter(Some(self.files.create(path)?))))
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
@@ -96,17 +96,17 @@ impl Host for DuckHost<'_> {
     }
 }
 
-struct Reading(File);
+struct FileReader(File);
 
-impl Read for Reading {
+impl Read for FileReader {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         Ok(self.0.read(out)?)
     }
 }
 
-struct Writing(Option<File>);
+struct FileWriter(Option<File>);
 
-impl Write for Writing {
+impl Write for FileWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         Ok(self.0.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write(bytes)?)
     }
@@ -116,7 +116,7 @@ impl Write for Writing {
     }
 }
 
-impl Output for Writing {
+impl Output for FileWriter {
     fn close(&mut self) -> io::Result<()> {
         self.0.take().map_or(Ok(()), |mut file| Ok(file.close()?))
     }

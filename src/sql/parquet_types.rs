@@ -14,19 +14,19 @@ use crate::{
     wording::shown,
 };
 
-pub struct Carried {
+pub struct ParquetForm {
     pub field: Field,
     /// The type that DuckDB should cast to first, so that its Arrow export loses nothing.
     pub export_as: String,
 }
 
 /// The error is the name of the type that is refused.
-type CarriedOrRefused = std::result::Result<Carried, String>;
+type FormOrRefused = std::result::Result<ParquetForm, String>;
 
 /// Fails for a type that would not come back equal.
-pub fn column(name: &str, logical_type: &LogicalType) -> Result<Carried> {
+pub fn column(name: &str, logical_type: &LogicalType) -> Result<ParquetForm> {
     let whole = logical_type.to_sql()?;
-    carry(name, logical_type)?.map_err(|refused| {
+    form_of(name, logical_type)?.map_err(|refused| {
         let name = shown(name);
         let part = if whole == refused { String::new() } else { format!(" with {refused} in it") };
         Error::Invalid(format!(
@@ -36,7 +36,7 @@ pub fn column(name: &str, logical_type: &LogicalType) -> Result<Carried> {
     })
 }
 
-fn carry(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefused> {
+fn form_of(name: &str, logical_type: &LogicalType) -> Result<FormOrRefused> {
     let utc = || Some("UTC".into());
     let mut export_as = logical_type.to_sql()?;
     let mut via = |other: &str, data_type| {
@@ -69,7 +69,7 @@ fn carry(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefused> {
         Id::BLOB => via("BLOB", DataType::Binary),
         Id::UUID => via("BLOB", DataType::FixedSizeBinary(16)),
         Id::SQLNULL => via("INTEGER", DataType::Int32),
-        Id::LIST | Id::ARRAY | Id::MAP | Id::STRUCT => return carry_nested(name, logical_type),
+        Id::LIST | Id::ARRAY | Id::MAP | Id::STRUCT => return form_of_nested(name, logical_type),
         _ => return Ok(Err(export_as)),
     };
     let mut field = Field::new(name, data_type, true);
@@ -78,10 +78,10 @@ fn carry(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefused> {
     } else if id == Id::VARCHAR && logical_type.name()? == "JSON" {
         field = field.with_extension_type(Json::default());
     }
-    Ok(Ok(Carried { field, export_as }))
+    Ok(Ok(ParquetForm { field, export_as }))
 }
 
-fn carry_nested(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefused> {
+fn form_of_nested(name: &str, logical_type: &LogicalType) -> Result<FormOrRefused> {
     let id = logical_type.id()?;
     let given: &[&str] = match id {
         Id::STRUCT => &[],
@@ -93,8 +93,8 @@ fn carry_nested(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefus
     let count = if id == Id::STRUCT { logical_type.parameter_count()? } else { given.len() };
     for at in 0..count {
         let (own_name, child) = logical_type.child(at)?;
-        match carry(given.get(at).copied().unwrap_or(&own_name), &child)? {
-            Ok(Carried { field, export_as }) => {
+        match form_of(given.get(at).copied().unwrap_or(&own_name), &child)? {
+            Ok(ParquetForm { field, export_as }) => {
                 let label =
                     if id == Id::STRUCT { format!("\"{}\"", own_name.replace('"', "\"\"")) } else { String::new() };
                 types.push(format!("{label} {export_as}"));
@@ -113,5 +113,5 @@ fn carry_nested(name: &str, logical_type: &LogicalType) -> Result<CarriedOrRefus
         }
         (_, [element, ..]) => (DataType::List(Arc::new(element.clone())), format!("{types}[]")),
     };
-    Ok(Ok(Carried { field: Field::new(name, data_type, true), export_as }))
+    Ok(Ok(ParquetForm { field: Field::new(name, data_type, true), export_as }))
 }

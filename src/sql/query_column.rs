@@ -5,7 +5,7 @@ use arrow_schema::{DataType, Field};
 use super::{
     api::{Context, LogicalType, TypeId as Id},
     from_vectors::ImportColumn,
-    parquet_types::{self, Carried},
+    parquet_types::{self, ParquetForm},
 };
 use crate::{
     error::Result,
@@ -39,14 +39,14 @@ impl QueryColumn<'_> {
             (Family::Text, _) => (InputKind::Text, self.as_text()?),
             (Family::Float, Some(ColumnType::Double)) => typed(as_doubles()?),
             (Family::Float | Family::Decimal, Some(pin)) if pin.is_number() => {
-                (InputKind::Rendered(Kinds::NONE), self.as_carried()?)
+                (InputKind::Rendered(Kinds::NONE), self.as_own_type()?)
             }
             (_, Some(_)) => (InputKind::Rendered(Kinds::NONE), self.as_text()?),
             (Family::Int32, None) if infer => typed(self.as_plain(Id::INTEGER, DataType::Int32)?),
             (Family::Int64, None) if infer => (InputKind::Integers, self.as_plain(Id::BIGINT, DataType::Int64)?),
             // The text of an integer gets from the rule what its value would.
             (Family::Huge, None) if infer => (InputKind::Rendered(Kinds::WHOLE), self.as_text()?),
-            (_, None) => typed(self.as_carried()?),
+            (_, None) => typed(self.as_own_type()?),
         })
     }
 
@@ -76,8 +76,8 @@ impl QueryColumn<'_> {
         Ok(self.import(LogicalType::of(self.context, id)?, Field::new(self.name, data_type, true)))
     }
 
-    fn as_carried(&self) -> Result<ImportColumn> {
-        let Carried { field, export_as } = parquet_types::column(self.name, self.logical_type)?;
+    fn as_own_type(&self) -> Result<ImportColumn> {
+        let ParquetForm { field, export_as } = parquet_types::column(self.name, self.logical_type)?;
         // Parsing a type is slow, and most need no cast.
         let is_same = export_as == self.logical_type.to_sql()?;
         let cast_to =

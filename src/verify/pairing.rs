@@ -17,7 +17,7 @@ use crate::{
 
 // The first columns of an entry. Entries are equal if their group and hash are.
 pub const GROUP: usize = 0;
-pub const HASH: usize = 1;
+const HASH: usize = 1;
 /// How many entries this one stands for: above 0 for the TSV, and below for the Parquet.
 pub const WEIGHT: usize = 2;
 

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A column that both sides have.
-pub struct Shared {
+pub struct SharedColumn {
     /// In the TSV.
     pub position: usize,
     pub judge: Judge,
@@ -33,7 +33,7 @@ enum Origin {
 
 /// Some rows of one side, with the shared columns.
 pub struct Rows {
-    columns: Arc<[Shared]>,
+    columns: Arc<[SharedColumn]>,
     batch: RecordBatch,
     /// Among the files of its side.
     pub file: usize,
@@ -54,7 +54,7 @@ impl Rows {
         self.batch.num_rows()
     }
 
-    pub fn columns(&self) -> &[Shared] {
+    pub fn columns(&self) -> &[SharedColumn] {
         &self.columns
     }
 
@@ -111,20 +111,20 @@ pub struct Sides<'a, 'b> {
     pub resources: &'a Resources,
     pub table: &'a Arc<Table>,
     pub candidates: &'a mut [Candidate<'b>],
-    pub columns: Arc<[Shared]>,
+    pub columns: Arc<[SharedColumn]>,
     /// The names of the Parquet's columns that the TSV lacks.
     pub extra_columns: Vec<String>,
 }
 
 /// How one Parquet file's columns meet the table's.
-struct Match {
+struct ColumnMatch {
     /// The place in the table of each shared column, and its domain.
     columns: Vec<(usize, Domain)>,
     origins: Vec<Origin>,
     extra: Vec<String>,
 }
 
-impl Match {
+impl ColumnMatch {
     fn new(table: &Table, name: &str, schema: &Schema) -> Self {
         let lookup = Lookup::new(table.names());
         let mut found: Vec<Option<(Domain, Origin)>> = table.columns.iter().map(|_| None).collect();
@@ -168,9 +168,9 @@ impl<'a, 'b> Sides<'a, 'b> {
         candidates: &'a mut [Candidate<'b>],
     ) -> Result<Self> {
         let first = candidates.first_mut().ok_or_else(|| Error::Bug("there is no file to verify".into()))?;
-        let found = Match::new(table, first.name, ParquetFile::open(host, first)?.schema());
+        let found = ColumnMatch::new(table, first.name, ParquetFile::open(host, first)?.schema());
         let shared =
-            |(position, domain)| Shared { position, judge: Judge { domain, rule: table.rule(position).clone() } };
+            |(position, domain)| SharedColumn { position, judge: Judge { domain, rule: table.rule(position).clone() } };
         let columns = found.columns.into_iter().map(shared).collect();
         Ok(Self { host, resources, table, candidates, columns, extra_columns: found.extra })
     }
@@ -236,7 +236,7 @@ impl<'a, 'b> Sides<'a, 'b> {
         for (file, candidate) in self.candidates.iter_mut().enumerate() {
             let name = candidate.name;
             let mut parquet = ParquetFile::open(*host, candidate)?;
-            let found = Match::new(table, name, parquet.schema());
+            let found = ColumnMatch::new(table, name, parquet.schema());
             let expected = columns.iter().map(|column| (column.position, column.judge.domain));
             if !expected.eq(found.columns) || found.extra != self.extra_columns {
                 return Err(Error::Invalid(format!("{first_name} and {name} differ in their columns or types")));
@@ -267,7 +267,7 @@ enum Step<T> {
 }
 
 impl Unread {
-    fn decode<T>(mut self, columns: Arc<[Shared]>) -> Result<Step<T>> {
+    fn decode<T>(mut self, columns: Arc<[SharedColumn]>) -> Result<Step<T>> {
         let Some(batch) = self.group.next()? else { return Ok(Step::GroupEnded) };
         let side = Side::Parquet { origins: self.origins.clone(), first_row: self.first_row };
         self.first_row += batch.num_rows() as u64;

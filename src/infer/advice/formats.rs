@@ -18,7 +18,7 @@ const KNOWN: [(u8, Option<char>); 9] = [
 
 pub struct Formats {
     current: NumberFormat,
-    left: Vec<NumberFormat>,
+    candidates: Vec<NumberFormat>,
     /// `10,5` may be a pair of counts. A pair never has `3,05` or `1.234,5`, and seldom the same width throughout.
     has_certain_comma: bool,
     /// A bit for each number of digits that has followed a comma.
@@ -28,17 +28,17 @@ pub struct Formats {
 impl Formats {
     pub fn new(current: NumberFormat) -> Self {
         let known = KNOWN.map(|(decimal_separator, thousands)| NumberFormat { decimal_separator, thousands });
-        let left = known.into_iter().filter(|format| *format != current).collect();
-        Self { current, left, has_certain_comma: false, decimal_counts: 0 }
+        let candidates = known.into_iter().filter(|format| *format != current).collect();
+        Self { current, candidates, has_certain_comma: false, decimal_counts: 0 }
     }
 
     /// Whether any format is left after `cell`, which is of `kind` in the current one.
-    pub fn hold(&mut self, cell: &[u8], kind: Kinds) -> bool {
+    pub fn observe(&mut self, cell: &[u8], kind: Kinds) -> bool {
         let is_plain_number = kind.is_number() && self.current.thousands.is_none();
         if is_plain_number && kind == Kinds::WHOLE {
             return true;
         }
-        self.left.retain(|format| {
+        self.candidates.retain(|format| {
             is_plain_number && format.decimal_separator == self.current.decimal_separator
                 || format.with_plain(cell, Kinds::of_cell).is_number()
         });
@@ -47,19 +47,19 @@ impl Formats {
             self.has_certain_comma |= is_grouped || matches!(cell[comma..], [_, b'0', _, ..]);
             self.decimal_counts |= 1 << (cell.len() - comma - 1).min(31);
         }
-        !self.left.is_empty()
+        !self.candidates.is_empty()
     }
 
     /// The likeliest format, and another where the mark has two readings, as in `1,234`.
     pub fn suggestions(&self, rule: &Rule) -> Vec<Suggestion> {
-        let first_with = |separator| self.left.iter().find(|format| format.decimal_separator == separator);
+        let first_with = |separator| self.candidates.iter().find(|format| format.decimal_separator == separator);
         let with = |&format| Rule { format, ..rule.clone() };
         let is_fixed_width = self.decimal_counts.is_power_of_two() && self.decimal_counts >= 1 << 2;
         let could_be_pairs = self.decimal_counts != 0 && !self.has_certain_comma && !is_fixed_width;
-        let if_decimal = |comma| Suggestion::only("if the comma is a decimal separator", with(comma));
+        let if_decimal = |comma| Suggestion::conditional("if the comma is a decimal separator", with(comma));
         match (first_with(b','), first_with(b'.')) {
             (Some(comma), Some(point)) if self.decimal_counts != 0 => {
-                vec![if_decimal(comma), Suggestion::only("if it marks thousands", with(point))]
+                vec![if_decimal(comma), Suggestion::conditional("if it marks thousands", with(point))]
             }
             (Some(comma), None) if could_be_pairs => vec![if_decimal(comma)],
             (_, Some(only)) | (Some(only), None) => vec![Suggestion::safe(with(only))],

@@ -39,7 +39,7 @@ impl Suggestion {
         Self { condition: "to make it BIGINT".into(), ..Self::safe(Rule { big_integers: true, ..rule.clone() }) }
     }
 
-    fn only(condition: impl Into<String>, rule: Rule) -> Self {
+    fn conditional(condition: impl Into<String>, rule: Rule) -> Self {
         Self { rule, condition: condition.into(), is_safe: false }
     }
 }
@@ -52,7 +52,7 @@ pub struct Change<'a> {
     pub to: &'a Rule,
 }
 
-/// A rule's part of an option, as the user would write it.
+/// The value that an option must have for one column, to give that column this rule.
 type Part = fn(&Rule) -> Value;
 
 const PARTS: [(&str, Part); 6] = [
@@ -97,7 +97,7 @@ impl Typing {
         let mut suggestions = remedies.for_misfit();
         if !is_missing(cell) {
             let as_text = Rule { pin: Some(ColumnType::Varchar), ..rule.clone() };
-            suggestions.push(Suggestion::only("to keep the column as text", as_text));
+            suggestions.push(Suggestion::conditional("to keep the column as text", as_text));
         }
         let cells = Cells { text: cell, spans: &[Span::new(0, cell.len())] };
         let helps = |suggestion: &&Suggestion| {
@@ -107,12 +107,12 @@ impl Typing {
         suggestions
             .iter()
             .filter(helps)
-            .map(|suggestion| self.shortened(self.advice(column, rule, suggestion)))
+            .map(|suggestion| self.with_bare_format(self.advice(column, rule, suggestion)))
             .collect()
     }
 
-    /// Gives a format of dates for all columns, where only one is pinned to its type.
-    fn shortened(&self, mut advice: Advice) -> Advice {
+    /// Writes `dateformat := '%d/%m/%Y'`, with no column's name, where only one column is pinned to that type.
+    fn with_bare_format(&self, mut advice: Advice) -> Advice {
         let is_only_one = |wanted| {
             let mut pinned = self.types.iter().chain(&self.schema).filter(|(_, pin)| *pin == wanted);
             pinned.next().is_some_and(|(column, _)| column != OTHERS) && pinned.next().is_none()

@@ -34,7 +34,7 @@ impl Numerals {
     }
 
     /// Whether `cell`, which the rule gives `kind`, is spelled like a number.
-    pub fn hold(&mut self, cell: &[u8], kind: Kinds) -> bool {
+    pub fn observe(&mut self, cell: &[u8], kind: Kinds) -> bool {
         let Some(numeral) = Numeral::parse(cell) else {
             self.has_infinity = true;
             return parse::double(cell).is_some();
@@ -77,7 +77,7 @@ impl Numerals {
         let can_round = self.is_rounded_as_double && !self.exceeds_double && self.decimals > 0;
         exact
             .into_iter()
-            .chain(can_round.then(|| Suggestion::only("to round them", pinned(ColumnType::Double))))
+            .chain(can_round.then(|| Suggestion::conditional("to round them", pinned(ColumnType::Double))))
             .collect()
     }
 }

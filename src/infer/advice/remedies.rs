@@ -44,9 +44,9 @@ impl Remedies {
             return;
         }
         self.kinds |= kind;
-        self.formats.take_if(|formats| !formats.hold(cell, kind));
-        self.numerals.take_if(|numerals| !self.rule.format.with_plain(cell, |plain| numerals.hold(plain, kind)));
-        self.times.take_if(|times| kind != Kinds::TEXT || !times.hold(cell));
+        self.formats.take_if(|formats| !formats.observe(cell, kind));
+        self.numerals.take_if(|numerals| !self.rule.format.with_plain(cell, |plain| numerals.observe(plain, kind)));
+        self.times.take_if(|times| kind != Kinds::TEXT || !times.observe(cell));
     }
 
     /// For a column of text. What loses nothing comes first.
@@ -81,7 +81,7 @@ impl Remedies {
             return suggestions;
         }
         let wider = self.numerals.as_ref().and_then(Numerals::exact_type);
-        let wider = wider.map(|pin| Suggestion::only("to hold it as a number", self.pinned(pin)));
+        let wider = wider.map(|pin| Suggestion::conditional("to hold it as a number", self.pinned(pin)));
         let unproven = |suggestion| Suggestion { is_safe: false, ..suggestion };
         self.spellings().into_iter().map(unproven).chain(wider).collect()
     }
@@ -97,7 +97,7 @@ impl Remedies {
             return vec![as_null];
         }
         let as_nan = self.with_missing(Suggestion::safe(self.pinned(ColumnType::Double)));
-        vec![as_nan, Suggestion::only("if NaN means missing", as_null.rule)]
+        vec![as_nan, Suggestion::conditional("if NaN means missing", as_null.rule)]
     }
 
     /// Other ways to read the cells as they are written.
@@ -118,7 +118,7 @@ impl Remedies {
         if self.missing.iter().any(|marker| marker.eq_ignore_ascii_case("ND")) {
             let joint = if suggestion.condition.is_empty() { "" } else { ", and " };
             suggestion =
-                Suggestion::only(format!("{}{joint}if ND means missing", suggestion.condition), suggestion.rule);
+                Suggestion::conditional(format!("{}{joint}if ND means missing", suggestion.condition), suggestion.rule);
         }
         suggestion
     }

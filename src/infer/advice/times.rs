@@ -33,35 +33,35 @@ static KNOWN: LazyLock<Vec<(ColumnType, TimeFormat)>> = LazyLock::new(|| {
 #[derive(Default)]
 pub struct Times {
     /// `None` before the first cell.
-    left: Option<Vec<&'static (ColumnType, TimeFormat)>>,
+    candidates: Option<Vec<&'static (ColumnType, TimeFormat)>>,
     has_offset: bool,
 }
 
 impl Times {
     /// Whether any format is left after `cell`.
-    pub fn hold(&mut self, cell: &[u8]) -> bool {
+    pub fn observe(&mut self, cell: &[u8]) -> bool {
         // Each of them has at least this many digits, which spares most text a trial of them all.
         if cell.iter().filter(|byte| byte.is_ascii_digit()).count() < 3 {
             return false;
         }
-        let left = self.left.get_or_insert_with(|| KNOWN.iter().collect());
-        left.retain(|(pin, format)| match pin {
+        let candidates = self.candidates.get_or_insert_with(|| KNOWN.iter().collect());
+        candidates.retain(|(pin, format)| match pin {
             ColumnType::Date => format.date(cell).is_some(),
             _ => format.timestamp(cell).is_some(),
         });
         self.has_offset |= cell.iter().skip_while(|&&byte| byte != b':').any(|byte| b"+-".contains(byte));
-        !left.is_empty()
+        !candidates.is_empty()
     }
 
     pub fn suggestions(&self, rule: &Rule) -> Vec<Suggestion> {
-        let mut left = self.left.clone().unwrap_or_default();
+        let mut candidates = self.candidates.clone().unwrap_or_default();
         // An ISO date is an ISO timestamp too.
-        left.dedup_by_key(|(_, format)| format.as_str());
+        candidates.dedup_by_key(|(_, format)| format.as_str());
         let suggest = |&(pin, format): &&(ColumnType, TimeFormat)| {
             let written = format.as_str();
             let conditions = [
-                (left.len() > 1 && written.starts_with("%d"), "the day comes first"),
-                (left.len() > 1 && written.starts_with("%m"), "the month comes first"),
+                (candidates.len() > 1 && written.starts_with("%d"), "the day comes first"),
+                (candidates.len() > 1 && written.starts_with("%m"), "the month comes first"),
                 (written.contains("%y"), "the years are from 1969 to 2068"),
                 (self.has_offset, "the times may become UTC"),
             ];
@@ -74,9 +74,9 @@ impl Times {
             };
             match conditions.is_empty() {
                 true => Suggestion::safe(rule),
-                false => Suggestion::only(format!("if {}", conditions.join(" and ")), rule),
+                false => Suggestion::conditional(format!("if {}", conditions.join(" and ")), rule),
             }
         };
-        left.iter().map(suggest).collect()
+        candidates.iter().map(suggest).collect()
     }
 }

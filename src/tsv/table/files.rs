@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::remembered::{Reading, Slot};
+use super::remembered::{OptionsKey, Slot};
 use crate::{
     error::Result,
     runtime::{Host, OrderedTasks, Resources},
@@ -30,11 +30,11 @@ pub fn survey_each(
     let mut small_files = OrderedTasks::new(&workers);
     small_files.set_window(4 * workers.window());
     let are_many = paths.len() > resources.threads;
-    let reading = Reading::new(options, resources.block_bytes);
+    let options_key = OptionsKey::new(options, resources.block_bytes);
     for path in paths {
         host.check_interrupt()?;
         let (source, mut reader) = Source::new(host, path, resources)?;
-        let slot = Slot::of(host, &source, reading);
+        let slot = Slot::of(host, &source, options_key);
         let recalled = slot.as_ref().and_then(|slot| slot.recall(&options.typing));
         if slot.is_some() && recalled.is_none() {
             // The first reader was opened before the file's version was taken, and so may be of an earlier file.

@@ -166,7 +166,7 @@ impl Table {
         for File { source, survey, .. } in self.files.iter().filter(|file| file.kept.is_some()) {
             // An object is replaced whole, so what was fetched of it is no mixture, and a second fetch is costly.
             let is_trusted = is_same_run && is_url(&source.path);
-            if !is_trusted && !survey.is_of(source, host)? {
+            if !is_trusted && !survey.matches_stored_bytes(source, host)? {
                 return Err(changed(&source.path));
             }
         }
@@ -176,7 +176,7 @@ impl Table {
 
 impl Survey {
     /// Whether the stored bytes are still those that were surveyed.
-    fn is_of(&self, source: &Source, host: &dyn Host) -> Result<bool> {
+    fn matches_stored_bytes(&self, source: &Source, host: &dyn Host) -> Result<bool> {
         if let Some(fingerprint) = self.fingerprint {
             return Ok(source.fingerprint(host)? == fingerprint);
         }

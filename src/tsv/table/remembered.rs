@@ -24,23 +24,24 @@ const COLUMN_BYTES: usize = 256;
 /// A smaller file is surveyed about as soon as it is looked up.
 const SMALLEST_FILE: u64 = 256 << 10;
 
-static MEMORY: LazyLock<Mutex<Memory>> = LazyLock::new(Mutex::default);
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 
 /// All that a survey depends on, besides the file.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct OptionsKey {
     hash: u64,
-    /// The same, were no schema demanded.
+    /// Of the same options without `schema_of`.
     hash_without_schema: u64,
+    /// About what the options take in memory.
     bytes: usize,
 }
 
-impl Reading {
+impl OptionsKey {
     pub fn new(options: &ReadOptions, block_bytes: usize) -> Self {
         // The derived text has every field, so a new option cannot be forgotten here.
         let text = |options: &ReadOptions| format!("{options:?} {block_bytes}");
         let hash = |text: &str| twox_hash::XxHash3_64::oneshot(text.as_bytes());
-        // Only the join of surveys asks whether they are a part.
+        // `is_part` matters only once surveys are joined.
         let options = &ReadOptions { is_part: false, ..options.clone() };
         let mut without_schema = ReadOptions { schema_of: None, ..options.clone() };
         without_schema.typing.schema.clear();
@@ -53,13 +54,13 @@ impl Reading {
 pub struct Slot {
     /// As the user spelled it, which the survey's notes do too.
     path: String,
-    reading: Reading,
+    options_key: OptionsKey,
     version: Version,
 }
 
 impl Slot {
     /// `None` where the file is not worth remembering, or could change without showing it.
-    pub fn of(host: &dyn Host, source: &Source, reading: Reading) -> Option<Self> {
+    pub fn of(host: &dyn Host, source: &Source, options_key: OptionsKey) -> Option<Self> {
         if source.size < SMALLEST_FILE {
             return None;
         }
@@ -71,17 +72,18 @@ impl Slot {
             changed: change_time(&metadata)?,
         };
         let is_usable = metadata.is_file() && version.size == source.size && is_settled(version.changed);
-        is_usable.then(|| Self { path: source.path.clone(), reading, version })
+        is_usable.then(|| Self { path: source.path.clone(), options_key, version })
     }
 
     /// A survey with no schema also serves a call with one, as when a cluster types files apart and then converts them.
     pub fn recall(&self, typing: &Typing) -> Option<Survey> {
-        self.find(self.reading.hash).or_else(|| under_schema(self.find(self.reading.hash_without_schema)?, typing))
+        self.find(self.options_key.hash)
+            .or_else(|| under_schema(self.find(self.options_key.hash_without_schema)?, typing))
     }
 
-    fn find(&self, reading: u64) -> Option<Survey> {
-        let mut memory = lock(&MEMORY);
-        let entry = memory.0.get_mut(&(self.path.clone(), reading)).filter(|entry| entry.version == self.version)?;
+    fn find(&self, hash: u64) -> Option<Survey> {
+        let mut cache = lock(&CACHE);
+        let entry = cache.0.get_mut(&(self.path.clone(), hash)).filter(|entry| entry.version == self.version)?;
         entry.used_at = Instant::now();
         Some(entry.survey.clone())
     }
@@ -92,10 +94,10 @@ impl Slot {
             + survey.checker.columns.names.len() * COLUMN_BYTES
             + 3 * survey.layout.first_text.len()
             + survey.preamble.len()
-            + self.reading.bytes;
+            + self.options_key.bytes;
         if bytes <= MAX_BYTES {
             let entry = Entry { version: self.version, survey: survey.clone(), bytes, used_at: Instant::now() };
-            lock(&MEMORY).insert((self.path, self.reading.hash), entry);
+            lock(&CACHE).insert((self.path, self.options_key.hash), entry);
         }
     }
 }
@@ -115,7 +117,7 @@ fn under_schema(mut survey: Survey, typing: &Typing) -> Option<Survey> {
 
 /// For a file that has changed without showing it, as one that is mapped into memory can.
 pub fn forget(path: &str) {
-    lock(&MEMORY).0.retain(|(remembered, _), _| remembered != path);
+    lock(&CACHE).0.retain(|(remembered, _), _| remembered != path);
 }
 
 #[derive(PartialEq)]
@@ -146,9 +148,9 @@ fn is_settled(changed: SystemTime) -> bool {
     changed.elapsed().is_ok_and(|age| age > enough)
 }
 
-/// By path, and the hash of the reading.
+/// By path, and the hash of the options.
 #[derive(Default)]
-struct Memory(HashMap<(String, u64), Entry>);
+struct Cache(HashMap<(String, u64), Entry>);
 
 struct Entry {
     version: Version,
@@ -157,7 +159,7 @@ struct Entry {
     used_at: Instant,
 }
 
-impl Memory {
+impl Cache {
     /// Makes room by dropping the entries that were used longest ago.
     fn insert(&mut self, key: (String, u64), entry: Entry) {
         self.0.insert(key, entry);
