@@ -14,7 +14,7 @@ pub enum Error {
     /// An option or an input that we refuse. The message has the place and the fix.
     #[error("{0}")]
     Invalid(String),
-    /// The same, where it names an option or suggests one.
+    /// A refusal that names or suggests an option, and so is worded in the caller's notation.
     #[error("{0}")]
     Advised(Message),
     #[error("{context}: {source}")]

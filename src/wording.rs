@@ -20,11 +20,10 @@ impl Note {
     }
 }
 
-/// How many notes, or items of a list, a reader will still go through.
 const FEW: usize = 3;
 const MAX_LISTED: usize = 12;
 
-/// Notes of one kind, each on its column: as they are where they are few, and otherwise as one.
+/// Folds many notes of one kind, each on its own column, into one. A few stay as they are.
 pub fn merged(notes: Vec<Note>) -> Vec<Note> {
     if notes.len() <= FEW {
         return notes;

@@ -37,9 +37,9 @@ pub struct Message {
     pub text: String,
     /// The options that `text` names, in its order. A notation respells the next occurrence of each.
     pub named_options: Vec<String>,
-    /// Each piece stands by itself. What loses least comes first.
+    /// Alternatives, of which the one that loses least comes first.
     pub advice: Vec<Advice>,
-    /// Whether it is about a row that the check would list with all the others.
+    /// Whether to add that `tsv_strict_check` lists every bad row.
     pub is_on_bad_row: bool,
 }
 
@@ -58,6 +58,11 @@ impl Message {
     pub fn advising(mut self, advice: impl IntoIterator<Item = Advice>) -> Self {
         self.advice.extend(advice);
         self
+    }
+
+    /// Puts the file, or the file and the line, before the text.
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        Self { text: format!("{place}: {}", self.text), ..self }
     }
 
     pub fn on_bad_row(self) -> Self {

@@ -17,7 +17,7 @@ use crate::{
     wording::shown,
 };
 
-/// The value of a partition with no rows, which is there for the readers that type a key from its folders.
+/// Names the partition with no rows that [`DataSet::placeholder`] adds.
 const PLACEHOLDER: &str = "__NO_ROWS__";
 /// The longest name that common file systems take.
 const MAX_NAME_BYTES: usize = 255;

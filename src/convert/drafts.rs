@@ -31,7 +31,7 @@ pub struct Drafts<'a> {
     table: &'a Arc<Table>,
     resources: &'a Resources,
     progress: &'a dyn Fn(f64),
-    /// Rows that have passed, where those of partitions pass twice.
+    /// For the progress. With partitions a row counts twice: into the sort, and out of it.
     rows_done: usize,
     pub parquet_files: Vec<Finished>,
     side_files: Vec<Finished>,
@@ -141,7 +141,7 @@ impl<'a> Drafts<'a> {
         Ok(summaries)
     }
 
-    /// The summary has nothing yet on the input.
+    /// The caller fills in `in_bytes`, `notes` and `rejects`.
     fn write_file(
         &mut self,
         path: String,
@@ -219,7 +219,7 @@ fn key_columns(partition_by: &[String], names: &[String]) -> Result<Vec<usize>> 
     Ok(keys)
 }
 
-/// A key has one value in each file, so the file is sorted by it already.
+/// Takes the partition keys out of the sort key, as each has one value in a file.
 fn without_keys(options: &WriteOptions, keys: &[usize], names: &[String]) -> WriteOptions {
     let lookup = Lookup::new(names);
     let mut options = options.clone();

@@ -37,7 +37,7 @@ pub struct Conversion {
     pub options: ConvertOptions,
 }
 
-/// One file written.
+/// On one file that was written.
 #[derive(Debug)]
 pub struct FileReport {
     pub file: String,

@@ -22,7 +22,7 @@ pub struct OutputFile {
 }
 
 impl Conversion {
-    /// None for partitions, whose paths depend on the rows.
+    /// Empty for partitions, whose paths depend on the rows.
     pub(super) fn outputs(&self, host: &dyn Host, inputs: &[String]) -> Result<Vec<OutputFile>> {
         let target = &self.target;
         let outputs = if !self.options.partition_by.is_empty() {

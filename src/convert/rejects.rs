@@ -31,7 +31,7 @@ pub fn check_replaceable(host: &dyn Host, path: &str) -> Result<()> {
         .into())
 }
 
-/// Also where there are none, so that an earlier run's cannot be taken for this one's.
+/// Writes the file even with no bad rows, so that an earlier run's cannot be taken for this one's.
 pub fn write(host: &dyn Host, path: &str, table: &Arc<Table>, resources: &Resources) -> Result<Finished> {
     let mut file = CsvCopy::create(host, path, &COLUMNS.map(String::from), resources)?;
     let mut bad_rows = BadRows::new(table, resources);

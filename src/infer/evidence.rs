@@ -110,7 +110,7 @@ fn first_change<T: FromShortCell>(kinds: Kinds, cells: Cells<'_>, from: usize, r
     None
 }
 
-/// Goes by the next few cells. It decides a note, never a type.
+/// Whether more of the next few cells are numbers or booleans than text. It decides a note, never a type.
 fn mostly_typed<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
     let score = |cell| match Kinds::of_cell(cell) {
         Kinds::NONE => 0,

@@ -1,4 +1,4 @@
-//! What one cell is. This file and `numeral` are the typing rule; `fast` only hurries it along.
+//! What one cell is. This file and `numeral` are the typing rule; `fast` must agree with them.
 
 use std::ops::{BitOr, BitOrAssign};
 

@@ -46,7 +46,7 @@ fn stands_for(nearest: f64, cell: &[u8], largest_exact: u64) -> bool {
     if nearest != 0.0 && nearest.abs() < largest_exact as f64 {
         return true;
     }
-    // What the parser took and is no numeral is a spelling of NaN or infinity.
+    // The only other cells that parse are the words for NaN and infinity.
     let Some(numeral) = Numeral::parse(cell) else { return true };
     (!numeral.is_past(largest_exact) || scaled(cell, 0) == Some(nearest as i128)) && numeral.is_in_range(nearest)
 }

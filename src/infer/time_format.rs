@@ -89,7 +89,7 @@ impl Pattern {
         parse::microseconds(fields.to_datetime().ok()?, fields.offset())
     }
 
-    /// The parser reads second 60 as 59. Whether a 60 is the seconds shows when it is changed.
+    /// The parser reads second 60 as 59. So each `60` is tried as `00`, to see whether it is the seconds.
     fn is_leap_second(&self, cell: &[u8]) -> bool {
         memmem::find_iter(cell, b"60").any(|at| {
             let changed = [&cell[..at], b"00", &cell[at + 2..]].concat();

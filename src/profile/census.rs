@@ -29,7 +29,7 @@ pub struct Census {
     pub booleans: u64,
     pub numbers: u64,
     pub number_kinds: Kinds,
-    /// The offenders against each. Which list is wanted shows only at the end.
+    /// Both are kept, as only the last cell settles whether the column is nearer to numbers or to booleans.
     pub not_numbers: Vec<Offender>,
     pub not_booleans: Vec<Offender>,
     /// Only for a column of text.

@@ -32,7 +32,7 @@ pub struct Profile {
     pub offender_count: u64,
     pub offenders: Vec<Offender>,
     pub reason: Message,
-    /// Whether there is advice, or the offenders are the exception. One number among names is no problem.
+    /// Whether there is advice, or at most half of the values are offenders. One number among names is no problem.
     pub has_problem: bool,
 }
 

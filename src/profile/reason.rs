@@ -1,6 +1,6 @@
 //! One sentence on why a column has its type.
 
-use super::{Profile, census::Census};
+use super::{Offender, Profile, census::Census};
 use crate::{
     advice::Message,
     infer::{ColumnType, Rule, loss_as_number},
@@ -38,9 +38,8 @@ pub fn of(table: &Table, column: usize, rule: &Rule, profile: &Profile, census: 
             "a DOUBLE would change its long whole numbers, and a BIGINT the others".into()
         }
         _ => match census.not_numbers.first().filter(|first| !loss(&first.value).is_empty()) {
-            Some(first) => {
-                format!("no value is a number, true or false: first {}{}", shown(&first.value), loss(&first.value))
-                    .into()
+            Some(Offender { value, .. }) => {
+                format!("no value is a number, true or false: first {}{}", shown(value), loss(value)).into()
             }
             None => "no value is a number, true or false".into(),
         },

@@ -48,7 +48,7 @@ struct Spilled {
     packing: Option<Packing>,
     spool: Arc<Spool>,
     runs: Vec<Run>,
-    /// What to cut a run into.
+    /// The cost at which a run is cut into pieces, which a merge loads one by one.
     piece_cost: usize,
     largest_piece_cost: usize,
 }

@@ -20,7 +20,7 @@ pub fn target_folder(host: &dyn Host, target: &str, path: &str) -> Option<PathBu
     (Path::new(path).starts_with(&folder) && Path::new(path) != folder).then_some(folder)
 }
 
-/// One file stands for them all.
+/// One of the files in the folder, whose schema stands for that of all.
 pub struct EarlierFile {
     path: String,
     schema: Schema,

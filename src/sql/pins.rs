@@ -57,8 +57,8 @@ impl ReaderPins {
         (!pins.columns.is_empty() || pins.keeps_empty_text || pins.has_big_integers).then_some(pins)
     }
 
-    /// Whether the reader is known by now to be part of the running statement. One that has been dropped was, until
-    /// DuckDB saw that none of its rows are wanted.
+    /// Whether the reader is known by now to be part of the running statement. A dropped reader counts: DuckDB
+    /// drops one from the plan where it sees that none of its rows are wanted.
     pub fn are_in_force(&self) -> bool {
         self.reader.upgrade().is_none_or(|reader| reader.is_scanning())
     }

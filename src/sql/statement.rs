@@ -102,7 +102,7 @@ impl Reader {
         self.scans.load(Relaxed) > 0
     }
 
-    /// Whether its own cells made the column `name` text, and so it has said why.
+    /// Whether it inferred the column `name` as text, and so has given any note on that already.
     pub fn has_inferred_text(&self, name: &str) -> bool {
         let is_it = |column: &Column| column.column_type == ColumnType::Varchar && column.name == name;
         self.table.options.typing.infer && self.table.columns.iter().any(is_it)

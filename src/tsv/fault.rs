@@ -87,7 +87,7 @@ impl Fault {
         matches!(self, Self::TextAfterQuote(_) | Self::UnclosedQuote(_))
     }
 
-    /// With the advice that takes no look at the file.
+    /// Without the advice that [`super::repair`] finds by looking at the file.
     pub fn message(&self) -> Message {
         match self {
             Self::Misfit(message) => message.clone(),

@@ -105,7 +105,8 @@ fn on_column(name: &str, sums: &ColumnSums, cells: &UnmatchedCells, places: &Pla
     let finding = |outcome, count, example| Finding { column: Some(name.to_owned()), outcome, count, example };
     let mut counts = sums.counts;
     for (spelling, &unmatched) in cells.spellings.iter().enumerate() {
-        // Equal cells are left over as one, under the spelling of the last, so that may have too few.
+        // Unmatched cells of one value, such as `1` and `1.0`, all count under the spelling of the last. What that
+        // spelling cannot cover comes off the others.
         let mut left = unmatched;
         for at in (spelling..counts.len()).chain(0..spelling) {
             let taken = left.min(counts[at]);

@@ -11,7 +11,7 @@ use crate::infer::{Kinds, Rule, scaled, trim_spaces};
 /// No two decimals of so few digits are the same DOUBLE.
 const UNIQUE_DIGITS: usize = 15;
 
-/// How a cell stands to its value.
+/// How the text of a cell compares with its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
     /// The value prints as the cell.
@@ -42,7 +42,7 @@ impl Judge {
         if self.domain == Domain::Text {
             return (cell.map_or(Value::Null, |cell| Value::Text(cell.as_bytes())), Spelling::Identical);
         }
-        // No mark of a number format is a digit.
+        // Plain digits read the same in every number format.
         if self.domain == (Domain::Exact { scale: 0 })
             && let Some(whole) = plain_integer(text)
         {

@@ -45,7 +45,7 @@ impl Pairing {
     pub fn finish(self, host: &dyn Host, mut take: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
         let mut sorted = self.0.finish(host)?;
         let mut run = Run::default();
-        // The last is being read, and the others hold the last entries of a run that began before it.
+        // The current batch comes last. Before it stand the two `last` entries of a run that began in an earlier one.
         let mut batches: Vec<RecordBatch> = Vec::new();
         while let Some(batch) = sorted.next(host)? {
             if !batches.is_empty() {

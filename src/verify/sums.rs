@@ -30,7 +30,7 @@ impl ColumnSums {
     }
 }
 
-/// The same, of some rows of one side.
+/// The hashes of some rows of one side, and their sum in each column.
 pub struct Hashed {
     pub rows: Rows,
     pub row_hashes: Vec<u64>,
@@ -64,8 +64,8 @@ impl Hashed {
             )?;
             counts[Spelling::Identical as usize] = rows.count() as u64 - counts.iter().sum::<u64>();
             row_hashes.iter_mut().zip(&cell_hashes).for_each(|(row, &cell)| *row = extend_hash(*row, cell));
-            columns
-                .push(HashedColumn { hashes: cell_hashes.iter().fold(0, |sum, &cell| sum.wrapping_add(cell)), counts });
+            let hashes = cell_hashes.iter().copied().fold(0, u64::wrapping_add);
+            columns.push(HashedColumn { hashes, counts });
         }
         Ok(Self { rows, row_hashes, columns })
     }
@@ -123,7 +123,7 @@ pub fn bucket_of(row_hash: u64) -> usize {
     usize::from((row_hash >> (u64::BITS - u16::BITS)) as u16)
 }
 
-/// The first cell of this spelling, and rather one that is not empty.
+/// The first cell of this spelling that is not empty, or else the empty one.
 fn example(rows: &Rows, column: usize, spelling: Spelling) -> String {
     let judge = &rows.columns()[column].judge;
     let cells = (0..rows.count()).filter_map(|row| rows.cell(column, row)).filter(|cell| !cell.is_empty());

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{error::Result, wording::shown};
 
-// The further columns of an entry. A row's has the last three for each column that differs, and a cell's has them once.
+// The columns of an entry, after those of `pairing`. A row's entry repeats the last three for each column that differs.
 const FILE: usize = 3;
 const PLACE: usize = 4;
 const CELL_HASH: usize = 5;

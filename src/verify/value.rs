@@ -123,7 +123,7 @@ impl Domain {
         Ok(())
     }
 
-    /// As DuckDB prints it, but that text is quoted and may be cut short.
+    /// As DuckDB prints it, except that text is quoted and may be cut short.
     pub fn print(self, value: Value<'_>) -> String {
         match (self, value) {
             (_, Value::Null) => "NULL".into(),

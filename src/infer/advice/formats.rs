@@ -19,9 +19,9 @@ const KNOWN: [(u8, Option<char>); 9] = [
 pub struct Formats {
     current: NumberFormat,
     candidates: Vec<NumberFormat>,
-    /// `10,5` may be a pair of counts. A pair never has `3,05` or `1.234,5`, and seldom the same width throughout.
+    /// Whether a cell such as `3,05` or `1.234,5` shows that the comma is in a number. `10,5` may be two counts.
     has_certain_comma: bool,
-    /// A bit for each number of digits that has followed a comma.
+    /// Bit `n` is set if some cell has `n` digits after its comma. Pairs of counts seldom all have the same.
     decimal_counts: u32,
 }
 

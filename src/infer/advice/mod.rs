@@ -104,11 +104,8 @@ impl Typing {
             let keeps_schema = !rule.is_from_schema || suggestion.rule.pin == rule.pin;
             keeps_schema && (suggestion.rule.is_null(cell) || suggestion.rule.first_misfit(cells).is_none())
         };
-        suggestions
-            .iter()
-            .filter(helps)
-            .map(|suggestion| self.with_bare_format(self.advice(column, rule, suggestion)))
-            .collect()
+        let advice = suggestions.iter().filter(helps).map(|suggestion| self.advice(column, rule, suggestion));
+        advice.map(|advice| self.with_bare_format(advice)).collect()
     }
 
     /// Writes `dateformat := '%d/%m/%Y'`, with no column's name, where only one column is pinned to that type.

@@ -1,4 +1,4 @@
-//! The number type that holds a column whose cells are all spelled like numbers, though the rule makes some text.
+//! Finds a number type for a column that is text only because a DOUBLE would change some of its numbers.
 
 use super::Suggestion;
 use crate::infer::{
@@ -75,9 +75,7 @@ impl Numerals {
         let pinned = |pin| Rule { pin: Some(pin), ..rule.clone() };
         let exact = self.exact_type().map(|pin| Suggestion::safe(pinned(pin)));
         let can_round = self.is_rounded_as_double && !self.exceeds_double && self.decimals > 0;
-        exact
-            .into_iter()
-            .chain(can_round.then(|| Suggestion::conditional("to round them", pinned(ColumnType::Double))))
-            .collect()
+        let rounded = can_round.then(|| Suggestion::conditional("to round them", pinned(ColumnType::Double)));
+        exact.into_iter().chain(rounded).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Which other rules a column's cells bear out. One is suggested only if it holds every cell that was seen.
+//! Finds other rules that would give a column a type. One is suggested only if every cell seen fits it.
 
 use super::{Suggestion, formats::Formats, numerals::Numerals, times::Times};
 use crate::infer::{
@@ -10,7 +10,7 @@ pub struct Remedies {
     rule: Rule,
     /// The known spellings of "missing" that were seen. There are only so many.
     missing: Vec<String>,
-    /// Of the other cells.
+    /// Of the cells that are no such spelling.
     kinds: Kinds,
     /// Each is `None` once a cell rules it out.
     formats: Option<Formats>,

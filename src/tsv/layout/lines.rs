@@ -8,7 +8,7 @@ use crate::tsv::{
     split::{Dialect, Index, Quoting, cell},
 };
 
-/// Why there is no answer yet.
+/// Why the search for the table has stopped.
 pub enum Pause {
     NeedsMoreText,
     Fault(FaultAt),

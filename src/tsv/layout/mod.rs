@@ -33,7 +33,7 @@ pub struct Layout {
     pub header_evidence: HeaderEvidence,
     /// Asked only once the quotes are settled, as the other reading of them may raise none.
     pub question: Option<FaultAt>,
-    /// What is wrong with the title above the header, should the table turn out to have no rows.
+    /// Asked only if the table has no rows, since a title above the header may then be the real header.
     pub title_doubt: Option<FaultAt>,
 }
 

@@ -1,4 +1,4 @@
-//! Tells a file with no tabs that is a table all the same from one that is a list.
+//! Decides whether a file with no tabs is a list, or a table with another delimiter.
 
 use super::{Layout, look::Look};
 use crate::tsv::{
@@ -66,8 +66,8 @@ fn split(text: &[u8], dialect: &Dialect, layout: &Layout) -> Option<Vec<Line>> {
     (index.end() >= text.len()).then_some(lines)
 }
 
-/// The further down a table starts, and the sooner it ends, the more it must look like one. If one starts here, this
-/// says whether a name over numbers proves its header.
+/// `None` where no table starts at `start`, and otherwise whether a word over numbers proves its header. The further
+/// down a table starts, and the sooner it ends, the more it must look like one.
 fn starts_table(lines: &[Line], start: usize, delimiter: Delimiter) -> Option<bool> {
     let first = &lines[start];
     let width = first.looks.len();

@@ -72,8 +72,8 @@ fn has_extra_cell(layout: &Layout, sample: &[u8]) -> bool {
         }
         if is_wider {
             wider += 1;
-            filled +=
-                usize::from(!cell::is_empty(index.cell(sample, row.first + row.width - 1), shape.dialect.quoting));
+            let last = index.cell(sample, row.first + row.width - 1);
+            filled += usize::from(!cell::is_empty(last, shape.dialect.quoting));
         }
     }
     2 * wider > rows && 2 * filled >= rows
@@ -93,7 +93,7 @@ pub fn ask(layout: &mut Layout, sample: &[u8], columns: &Columns, options: &Read
             .or_else(|| sample.points_beside_commas());
         (question, sample.header_evidence())
     });
-    // In a list of words, the one that names the list may well be in it too.
+    // In a list of words, a line that equals the header may be a value, and so is not skipped as a repeat.
     if layout.shape.is_one_column && !matches!(evidence, HeaderEvidence::Proof) {
         layout.shape.header = None;
     }
@@ -118,7 +118,7 @@ impl Sample<'_, '_> {
         self.layout.data_line + self.layout.shape.dialect.count_lines(above) as u64
     }
 
-    /// R quotes its header unless told not to, and row names never repeat.
+    /// Asks what the extra cell is, unless the file looks like R's: a quoted header, or unique names beside numbers.
     fn doubt_row_names(&mut self) -> Option<FaultAt> {
         let is_matrix = |sample: &mut Self| {
             let mut seen = HashSet::new();

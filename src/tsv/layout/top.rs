@@ -30,7 +30,7 @@ use crate::{
 };
 
 const MAX_TITLES: usize = 100;
-/// More than this is a column of long cells, of which the top of a file could not hold so many.
+/// Past this, the lines are no titles but a column of long cells.
 const MAX_TITLE_BYTES: usize = 16 << 20;
 
 /// The layout as far as the lines above the rows show it.
@@ -112,20 +112,16 @@ pub fn find(mut lines: Lines<'_>, dialect: &Dialect, options: &ReadOptions) -> R
     Ok(Some(Top { layout, first, data_offset: lines.offset }))
 }
 
-/// The lines down to the first that must belong to a table of several columns, or to one title too many.
-/// Blank and `#` lines with no tab, of which there may be millions, stand here once for each run.
+/// The lines down to the model, or until there are too many for titles. Of a run of blank or `#` lines with no tab,
+/// which may be millions long, only the first is kept.
 fn read_top(lines: &mut Lines<'_>, options: &ReadOptions) -> Result<Vec<Line>, Pause> {
     let mut top: Vec<Line> = Vec::new();
     let mut titles = 0;
     let mut title_bytes = 0;
+    let end_at = options.end_at.as_ref().filter(|end| !end.is_empty());
     while let Some(line) = lines.next()? {
         // What follows the end of a table of one column says nothing about it.
-        if titles > 0
-            && options
-                .end_at
-                .as_ref()
-                .is_some_and(|end| !end.is_empty() && lines.content(&line).starts_with(end.as_bytes()))
-        {
+        if titles > 0 && end_at.is_some_and(|end| lines.content(&line).starts_with(end.as_bytes())) {
             break;
         }
         let is_text = matches!(line.kind, LineKind::Title | LineKind::Other);
@@ -154,10 +150,8 @@ fn table_start(top: &[Line], lines: &mut Lines<'_>, options: &ReadOptions) -> Re
         if ends_in_table { first_of(&[LineKind::Other]) } else { first_of(&[LineKind::Title, LineKind::Other]) };
     let could_name_columns =
         |line: &Line| line.kind == LineKind::Hash && line.filled > 1 && !line.has_gap && lines.content(line)[1] != b'#';
-    let Some(model) = (if ends_in_table { top.last() } else { top.iter().rfind(|line| could_name_columns(line)) })
-    else {
-        return Ok(plain_start);
-    };
+    let model = if ends_in_table { top.last() } else { top.iter().rfind(|line| could_name_columns(line)) };
+    let Some(model) = model else { return Ok(plain_start) };
     let above = &top[..plain_start.filter(|_| ends_in_table).unwrap_or(top.len())];
     if !options.has_header() {
         return Ok(above.iter().position(|line| (model.filled..=model.width).contains(&line.width)).or(plain_start));
@@ -205,13 +199,15 @@ fn pass_under_header(layout: &mut Layout, lines: &mut Lines<'_>, options: &ReadO
         let content = line.strip_suffix(b"\n").unwrap_or(line);
         if line.is_empty() || left_to_skip == 0 && shape.ends_at(content) {
             break;
-        } else if left_to_skip > 0 {
+        }
+        let is_blank = has_one_cell && trim_spaces(content).is_empty();
+        let is_remark = has_one_cell && line.starts_with(b"#") && shape.dialect.delimiter != Delimiter::Whitespace;
+        if left_to_skip > 0 {
             left_to_skip -= 1;
-        } else if !(shape.dialect.is_comment(line) || has_one_cell && trim_spaces(content).is_empty()) {
-            if !(has_one_cell && line.starts_with(b"#") && shape.dialect.delimiter != Delimiter::Whitespace) {
-                break;
-            }
+        } else if is_remark && !shape.dialect.is_comment(line) {
             layout.remarks += 1;
+        } else if !is_blank && !shape.dialect.is_comment(line) {
+            break;
         }
         lines.pass(line);
     }

@@ -13,7 +13,7 @@ use crate::{
 enum Meaning {
     /// Our option, under another name.
     Same(&'static str),
-    /// Our option, turned round.
+    /// Our option, with true and false swapped.
     Opposite(&'static str),
     NamesAndTypes,
     /// With these values, it asks for what we always do. With any other, it is refused as [`Meaning::Instead`] is.
@@ -44,11 +44,8 @@ const SPELLINGS: &[(&[&str], Meaning)] = &[
             "gzip and zstd are known by their first bytes, so leave it out",
         ),
     ),
-    (&["ignore_errors", "strict_mode"], Instead(BAD_ROWS)),
-    (
-        &["store_rejects", "rejects_table", "rejects_scan", "rejects_limit", "rejects_line_size_limit"],
-        Instead(BAD_ROWS),
-    ),
+    (&["ignore_errors", "strict_mode", "store_rejects"], Instead(BAD_ROWS)),
+    (&["rejects_table", "rejects_scan", "rejects_limit", "rejects_line_size_limit"], Instead(BAD_ROWS)),
     (&["sample_size", "files_to_sniff"], Instead(NO_SAMPLE)),
     (&["auto_detect"], Instead("nothing is guessed, so leave it out; for text alone, set infer to false")),
     (&["auto_type_candidates"], Instead("pin columns with types, or set big_integers for BIGINT")),

@@ -17,7 +17,7 @@ use self::excerpt::Excerpt;
 use super::{
     BadRowPolicy, ReadOptions,
     bytes::source::Source,
-    fault::Fault,
+    fault::{Fault, FaultAt},
     layout::columns::LastColumns,
     split::Quoting,
     survey::{Refusal, Survey, survey_in_memory},
@@ -35,10 +35,9 @@ const MAX_PIECES: usize = 4;
 
 /// The error for a refusal, with the advice that has been found to work.
 pub fn explain(host: &dyn Host, source: &Source, options: &ReadOptions, refusal: &Refusal) -> Error {
-    let fault = &refusal.fault;
-    let mut message = fault.fault.message();
-    message.text = format!("{}, line {}: {}", source.path, fault.line, message.text);
-    if fault.fault.is_bad_row() {
+    let FaultAt { line, fault } = &refusal.fault;
+    let mut message = fault.message().at(format!("{}, line {line}", source.path));
+    if fault.is_bad_row() {
         message = message.on_bad_row();
     }
     match advise(host, source, options, refusal) {

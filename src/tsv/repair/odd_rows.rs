@@ -17,6 +17,7 @@ use crate::{
         split::Delimiter,
     },
     value::Value,
+    wording::shown,
 };
 
 const MAX_END_BYTES: usize = 40;
@@ -54,11 +55,8 @@ fn start_of_footer(sheet: &Sheet<'_>, at: usize) -> Option<usize> {
 
 pub fn comment(options: &ReadOptions, prefix: &str) -> Advice {
     let all = options.comments.iter().map(String::as_str).chain([prefix]);
-    Advice::new(
-        "if such lines are comments",
-        "comment",
-        if options.comments.is_empty() { prefix.into() } else { Value::list(all) },
-    )
+    let value = if options.comments.is_empty() { prefix.into() } else { Value::list(all) };
+    Advice::new("if such lines are comments", "comment", value)
 }
 
 fn extra_cell() -> [Advice; 2] {
@@ -82,24 +80,19 @@ fn no_header_and_any_width() -> Advice {
 }
 
 fn skip_to(header: &SheetRow<'_>) -> Advice {
-    Advice::new(
-        format!("for the table that starts with {}", crate::wording::shown(header.text)),
-        "skip",
-        header.line - 1,
-    )
+    Advice::new(format!("for the table that starts with {}", shown(header.text)), "skip", header.line - 1)
 }
 
-/// For odd rows that are all like the others as far as both go.
+/// For odd rows that differ from the others only in their number of cells.
 fn ragged(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
-    let rows = || sheet.rows.iter().filter(|row| !row.is_blank());
-    let long_rows = rows().filter(|row| sheet.is_long(row)).count();
+    let long_rows = sheet.filled_rows().filter(|row| sheet.is_long(row)).count();
     let header = &sheet.layout.header;
     let evidence = &sheet.layout.header_evidence;
     if long_rows == 0 {
         vec![Advice::new("to fill short rows with NULL", "null_padding", true)]
-    } else if !header.is_empty() && rows().all(|row| row.cells.len() == header.len() + 1) {
+    } else if !header.is_empty() && sheet.filled_rows().all(|row| row.cells.len() == header.len() + 1) {
         extra_cell().into()
-    } else if long_rows * 10 < rows().count() {
+    } else if long_rows * 10 < sheet.filled_rows().count() {
         // A few long rows more likely have a tab inside a cell.
         Vec::new()
     } else if header.is_empty() {
@@ -124,16 +117,15 @@ fn ragged(sheet: &Sheet<'_>, options: &ReadOptions) -> Vec<Advice> {
 /// The mark of the first line, where that is itself a remark or a record of another kind, as `@SQ` is in SAM.
 fn header_mark(sheet: &Sheet<'_>) -> Option<String> {
     let mark = char::from(*sheet.layout.first_text.first()?);
-    let rows = || sheet.rows.iter().filter(|row| !row.is_blank());
-    let marked_lines =
-        usize::from(!sheet.layout.header.is_empty()) + rows().take_while(|row| row.mark() == Some(mark)).count();
-    let mut unmarked = rows().skip_while(|row| row.mark() == Some(mark));
+    let marked_lines = usize::from(!sheet.layout.header.is_empty())
+        + sheet.filled_rows().take_while(|row| row.mark() == Some(mark)).count();
+    let mut unmarked = sheet.filled_rows().skip_while(|row| row.mark() == Some(mark));
     let first = unmarked.next().filter(|_| mark.is_ascii_punctuation() && !"\"-+.".contains(mark))?;
     let is_header = marked_lines < 2 && unmarked.clone().chain([first]).any(|row| sheet.has_table_width(row));
     let loses_row = unmarked.any(|row| row.mark() == Some(mark) && row.cells.len() == first.cells.len());
     // Rows that start with the mark, like colours under `#name`, are the table itself.
     let is_table = first.filled() > 1
-        && (!sheet.has_table_width(first) || rows().any(|row| row.line < first.line && sheet.is_odd(row)));
+        && (!sheet.has_table_width(first) || sheet.filled_rows().any(|row| row.line < first.line && sheet.is_odd(row)));
     (is_table && !is_header && !loses_row).then(|| mark.into())
 }
 
@@ -148,12 +140,8 @@ fn remark_prefix(sheet: &Sheet<'_>, at: usize) -> Option<String> {
     let is_prose = |row: &SheetRow<'_>| {
         sheet.layout.shape.dialect.delimiter == Delimiter::Whitespace && sheet.contradicts_every_column(row)
     };
-    let table_lines = || {
-        sheet
-            .rows
-            .iter()
-            .filter(|row| !row.is_blank() && (sheet.has_table_width(row) && !is_prose(row) || sheet.is_like_row(row)))
-    };
+    let table_lines =
+        || sheet.filled_rows().filter(|row| sheet.has_table_width(row) && !is_prose(row) || sheet.is_like_row(row));
     let is_free = |prefix: &&[u8]| {
         !sheet.layout.first_text.starts_with(prefix) && !table_lines().any(|row| row.text.starts_with(prefix))
     };
@@ -192,7 +180,7 @@ fn starts_table(sheet: &Sheet<'_>, at: usize) -> bool {
     run > 1 && ends_cleanly && is_first_of_its_width && is_another
 }
 
-/// For a table that has no row from `culprit` on, or none before `next_table`.
+/// Advice to end the table above `culprit`, if no line from there to `next_table`, or to the end, could be its row.
 fn end_at(sheet: &Sheet<'_>, culprit: usize, next_table: Option<usize>) -> Option<Advice> {
     let last_row = sheet.rows[..culprit].iter().rposition(|row| !row.is_blank())?;
     let is_table = next_table.is_none() || sheet.has_typed_column() || culprit >= TABLE_ROWS;

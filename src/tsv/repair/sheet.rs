@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use crate::tsv::{
+    BOM,
     layout::{Layout, look::Look},
-    split::{Dialect, Index, LineCounter, Quoting, cell},
+    split::{Dialect, Index, LineCounter, Quoting, Row, cell},
 };
 
 /// How a line of totals starts.
@@ -22,13 +23,13 @@ pub struct SheetRow<'a> {
 /// The rows from `first_line` on, up to any bad quote.
 pub fn rows_from<'a>(mut text: &'a [u8], dialect: &Dialect, first_line: u64) -> Vec<SheetRow<'a>> {
     let literal = dialect.with_quoting(Quoting::Literal);
-    text = text.strip_prefix(crate::tsv::BOM).unwrap_or(text);
+    text = text.strip_prefix(BOM).unwrap_or(text);
     text = &text[literal.len_of_rows(text, first_line - 1)..];
     let mut index = Index::default();
     index.fill(text, dialect);
     let mut lines = LineCounter::new(text, dialect, first_line);
     let holds_separator = |cell: &[u8]| cell.iter().any(|&byte| byte == b'\n' || dialect.delimiter.has(byte));
-    let row = |row: crate::tsv::split::Row| SheetRow {
+    let row = |row: Row| SheetRow {
         line: lines.line_of(index.bytes(row.first, 1).start),
         text: &text[index.extent(text, row)],
         cells: index.cells(text, row).map(|cell| cell::trimmed_value(cell, dialect.quoting)).collect(),
@@ -42,6 +43,7 @@ impl SheetRow<'_> {
         self.cells.get(column).map_or(Look::Missing, |cell| Look::of(cell.as_bytes()))
     }
 
+    /// The width without the empty cells at the end.
     pub fn filled(&self) -> usize {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
@@ -99,12 +101,8 @@ impl<'a> Sheet<'a> {
         // What comes after the first odd row may be another table, so it counts only if nothing came before.
         let is_model = |row: &&SheetRow<'_>| !row.is_blank() && sheet.has_table_width(row);
         let before = sheet.rows.iter().take_while(|row| !sheet.is_odd(row)).filter(is_model).count();
-        let models: Vec<_> = sheet
-            .rows
-            .iter()
-            .filter(is_model)
-            .take(if before > 0 { before.min(MAX_MODEL_ROWS) } else { MAX_MODEL_ROWS })
-            .collect();
+        let wanted = if before > 0 { before.min(MAX_MODEL_ROWS) } else { MAX_MODEL_ROWS };
+        let models: Vec<_> = sheet.rows.iter().filter(is_model).take(wanted).collect();
         let look =
             |column: usize| Look::of_column(models.iter().filter_map(|row| Some(row.cells.get(column)?.as_bytes())));
         let looks = (0..sheet.width()).map(look).collect();
@@ -120,6 +118,10 @@ impl<'a> Sheet<'a> {
         self.layout.shape.named
     }
 
+    pub fn filled_rows(&self) -> impl Iterator<Item = &SheetRow<'a>> + Clone {
+        self.rows.iter().filter(|row| !row.is_blank())
+    }
+
     pub fn has_table_width(&self, row: &SheetRow<'_>) -> bool {
         row.cells.len() >= self.width() && row.filled() <= self.layout.shape.widest
     }
@@ -128,6 +130,7 @@ impl<'a> Sheet<'a> {
         row.filled() > self.layout.shape.widest
     }
 
+    /// Whether the reader would refuse the row for its width.
     pub fn is_odd(&self, row: &SheetRow<'_>) -> bool {
         self.is_long(row) || !row.is_blank() && row.cells.len() < self.width() && !self.layout.shape.null_padding
     }
@@ -189,7 +192,7 @@ impl<'a> Sheet<'a> {
         }) || (at.saturating_sub(1)..=at).any(|first| self.has_line_end_for_tab(first))
     }
 
-    /// Whether the row after `first` has just the cells that it lacks, and they fit better there than in a row of their own.
+    /// Whether the row at `first` and the next make one full row, and the cells of the second fit better that way.
     fn has_line_end_for_tab(&self, first: usize) -> bool {
         let Some([head, tail]) = self.rows.get(first..first + 2) else { return false };
         let fit_from = |column: usize| {
@@ -201,6 +204,7 @@ impl<'a> Sheet<'a> {
         adds_up && fit_from(head.cells.len()) > fit_from(0).max(Some(0))
     }
 
+    /// Whether the rows from `first` to `last` fit the table at least as well when joined inside a cell of text.
     fn makes_one_row(&self, first: usize, last: usize) -> bool {
         let (head, tail) = (&self.rows[first], &self.rows[last]);
         let broken_column = head.cells.len() - 1;

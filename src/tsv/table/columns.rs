@@ -2,7 +2,6 @@
 
 use super::{Column, Origin, Values, join::Join, schema};
 use crate::{
-    advice::Message,
     error::Result,
     infer::{Cells, Kinds, Lookup, Rule, Rules, Span, TypeEvidence, unknown_column},
     tsv::{fault::misfit, layout::columns::make_unique},
@@ -62,10 +61,8 @@ pub fn describe(join: &mut Join<'_>) -> Result<Described> {
         };
         if let Some(first) = evidence.surprise() {
             let (path, line) = join.locate(first.place);
-            surprises.push(Note::on_column(
-                column,
-                format!("{path}, line {line}: {} makes column {} text", first.cell, shown(&name)),
-            ));
+            let text = format!("{path}, line {line}: {} makes column {} text", first.cell, shown(&name));
+            surprises.push(Note::on_column(column, text));
         }
         let column_type = rule.pin.unwrap_or(evidence.kinds.column_type());
         columns.push(Column { name, column_type, is_pinned: rule.pin.is_some(), kinds: evidence.kinds, origin });
@@ -113,8 +110,7 @@ fn kinds_of_folders(join: &Join<'_>, name: &str, origin: &Origin, rule: &Rule) -
         rule.erase_markers(value.as_bytes(), spans);
         let cells = Cells { text: value.as_bytes(), spans };
         if rule.first_misfit(cells).is_some() {
-            let misfit = misfit(&join.options.typing, name, rule, value);
-            return Err(Message { text: format!("{}: {}", file.source.path, misfit.text), ..misfit }.into());
+            return Err(misfit(&join.options.typing, name, rule, value).at(&file.source.path).into());
         }
         if join.options.typing.infer {
             kinds = rule.observe(kinds, cells).kinds;

@@ -44,6 +44,7 @@ pub fn survey_each(
         let largest = resources.block_bytes * if are_many && is_named_compressed(&source.path) { 64 } else { 8 };
         let small_size =
             usize::try_from(source.size).ok().filter(|size| (1..=largest).contains(size) && recalled.is_none());
+        // Verdicts are taken in order, so the small files before any other one are finished first.
         while (small_size.is_none() || small_files.is_full() || small_files.bytes() > largest * workers.window())
             && let Some((source, verdict)) = small_files.next().transpose()?
         {

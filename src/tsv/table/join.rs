@@ -22,9 +22,9 @@ pub struct Join<'a> {
     host: &'a dyn Host,
     pub options: Arc<ReadOptions>,
     pub files: Vec<File>,
-    /// Of the columns of cells, in order of first appearance.
+    /// The names in the files' headers, in order of first appearance.
     pub names: Vec<String>,
-    /// By lower-case name.
+    /// The place in `names` of each, by its lower-case spelling.
     places: HashMap<String, usize>,
     /// Its lines run on from file to file.
     pub summary: Summary,
@@ -130,12 +130,11 @@ impl<'a> Join<'a> {
 }
 
 impl File {
-    /// Fails with `message`, unless faults are being listed. One that is on no column names its files itself.
+    /// Fails with `message`, unless faults are being listed. A message with no `column` names its files already.
     pub fn add_header_fault(&mut self, column: Option<String>, message: Message) -> Result<()> {
         if self.survey.checker.options.bad_rows != BadRowPolicy::List {
-            let place = column
-                .map_or(String::new(), |_| format!("{}, line {}: ", self.source.path, self.survey.layout.first_line));
-            return Err(Message { text: place + &message.text, ..message }.into());
+            let place = format!("{}, line {}", self.source.path, self.survey.layout.first_line);
+            return Err(if column.is_some() { message.at(place) } else { message }.into());
         }
         self.header_faults.push((column, message));
         Ok(())

@@ -40,7 +40,7 @@ pub struct Table {
     pub options: Arc<ReadOptions>,
     pub(super) files: Vec<File>,
     rules: Rules,
-    /// Besides those of each file.
+    /// On the table as a whole. Each file's survey has its own.
     notes: Vec<Note>,
     patterns: Vec<String>,
     surveyed_at: Instant,
@@ -75,7 +75,7 @@ pub(super) struct File {
     /// For each of the table's columns of cells, the file's column. Past its end, the file has none.
     pub cells: Arc<[Option<usize>]>,
     pub folders: Vec<(String, Option<String>)>,
-    /// How its header differs from what it should be, each with its column, where that is to be listed and not refused.
+    /// Under `BadRowPolicy::List`, each way in which its header differs from the others or the schema, by column.
     pub header_faults: Vec<(Option<String>, Message)>,
 }
 

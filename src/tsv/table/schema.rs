@@ -3,7 +3,7 @@
 use super::{File, Origin};
 use crate::{
     advice::Message,
-    error::{Error, Result},
+    error::Result,
     infer::{ColumnType, Lookup, Rules},
     parquet_footer,
     runtime::Host,
@@ -22,14 +22,12 @@ pub fn resolved(host: &dyn Host, mut options: ReadOptions) -> Result<ReadOptions
 }
 
 fn of_parquet(host: &dyn Host, path: &str) -> Result<Vec<(String, ColumnType)>> {
-    let refusal = |why: String| Error::from(Message::about("schema_of", format!("cannot use {path}: {why}")));
     let column = |field: &arrow_schema::FieldRef| match ColumnType::of_arrow(field.data_type()) {
         Some(column_type) => Ok((field.name().clone(), column_type)),
-        None => Err(refusal(format!(
-            "its column {} is {}, which no text is read as",
-            shown(field.name()),
-            field.data_type()
-        ))),
+        None => {
+            let why = format!("its column {} is {}, which no text is read as", shown(field.name()), field.data_type());
+            Err(Message::about("schema_of", format!("cannot use {path}: {why}")).into())
+        }
     };
     parquet_footer::schema(host, path)?.fields().iter().map(column).collect()
 }
