@@ -60,7 +60,7 @@ impl Message {
         self
     }
 
-    /// Puts the file, or the file and the line, before the text.
+    /// Puts the file, or the file and the line, before a text that names no option.
     pub fn at(self, place: impl fmt::Display) -> Self {
         Self { text: format!("{place}: {}", self.text), ..self }
     }

@@ -6,7 +6,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Schema};
 
 use super::{
-    Conversion, FileReport,
+    Conversion, FileSummary,
     data_set::{DataSet, Key},
     folders::Folders,
     outputs::OutputFile,
@@ -73,7 +73,7 @@ impl<'a> Drafts<'a> {
         Ok(())
     }
 
-    pub fn write_files(&mut self, outputs: Vec<OutputFile>) -> Result<Vec<FileReport>> {
+    pub fn write_files(&mut self, outputs: Vec<OutputFile>) -> Result<Vec<FileSummary>> {
         let Self { conversion, host, table, resources, .. } = *self;
         let projections = table.all_columns();
         let schema = table.schema(&projections);
@@ -92,7 +92,7 @@ impl<'a> Drafts<'a> {
         Ok(summaries)
     }
 
-    pub fn write_partitions(&mut self) -> Result<Vec<FileReport>> {
+    pub fn write_partitions(&mut self) -> Result<Vec<FileSummary>> {
         let Self { conversion, host, table, resources, .. } = *self;
         let projections = table.all_columns();
         let schema = table.schema(&projections);
@@ -147,7 +147,7 @@ impl<'a> Drafts<'a> {
         path: String,
         plan: &Arc<Plan>,
         mut next_batch: impl FnMut() -> Result<Option<RecordBatch>>,
-    ) -> Result<FileReport> {
+    ) -> Result<FileSummary> {
         let Self { host, table, resources, .. } = *self;
         self.folders.make_for(host, &path)?;
         let target = Target::create(host, &path, resources)?;
@@ -160,7 +160,7 @@ impl<'a> Drafts<'a> {
         let out_bytes = written.parquet.size;
         self.parquet_files.push(written.parquet);
         self.side_files.extend(written.csv);
-        Ok(FileReport {
+        Ok(FileSummary {
             file: path,
             rows: written.rows,
             columns: table.columns.len(),

@@ -39,7 +39,7 @@ pub struct Conversion {
 
 /// On one file that was written.
 #[derive(Debug)]
-pub struct FileReport {
+pub struct FileSummary {
     pub file: String,
     pub rows: u64,
     pub columns: usize,
@@ -57,7 +57,7 @@ impl Conversion {
     }
 
     /// `progress` is told the share of the work that is done.
-    pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<FileReport>> {
+    pub fn run(&self, host: &dyn Host, resources: &Resources, progress: &dyn Fn(f64)) -> Result<Vec<FileSummary>> {
         // Held, so that all the steps share their threads.
         let _workers = resources.workers();
         let read = ReadOptions { keeps_preamble: self.options.keep_preamble, ..self.read.clone() };

@@ -109,7 +109,7 @@ impl<'a> Numeral<'a> {
         self.is_past(LARGEST_EXACT) || cell.len() > DOUBLE_DIGITS && self.is_too_precise(cell)
     }
 
-    /// Whether a DOUBLE would drop digits after the point. A cell that is a DOUBLE printed long, as by `%.20f`, loses none.
+    /// Whether a DOUBLE would drop digits after the point. A DOUBLE printed long, as by `%.20f`, loses none.
     fn is_too_precise(&self, cell: &[u8]) -> bool {
         let Some(fraction) = self.fraction.filter(|_| self.exponent.is_none()) else { return false };
         let decimals = fraction.iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1);

@@ -63,13 +63,9 @@ struct SortContext {
 
 impl Sorter {
     pub fn new(key: &[impl Into<SortKey> + Copy], resources: &Resources) -> Self {
-        let workers = resources.workers();
+        let key = key.iter().map(|&key| key.into()).collect();
         Self {
-            context: SortContext {
-                key: key.iter().map(|&key| key.into()).collect(),
-                resources: resources.clone(),
-                workers,
-            },
+            context: SortContext { key, resources: resources.clone(), workers: resources.workers() },
             budget: resources.budget.sort.limit().min(MAX_RUN_BYTES),
             memory: resources.budget.sort.reserve(),
             coalescer: Coalescer::default(),
@@ -110,12 +106,11 @@ impl Sorter {
 
     fn spill(&mut self, host: &dyn Host) -> Result<()> {
         let Some(mut sorted) = self.context.sort(std::mem::take(&mut self.held))? else { return Ok(()) };
+        // A merge then takes no more memory than this run does.
+        let merge_bytes = self.budget.min(self.memory.bytes().max(8 * MIB));
         let spilled = match &mut self.spilled {
             Some(spilled) => spilled,
-            // A merge then takes no more memory than this run does.
-            none => {
-                none.insert(Spilled::new(&self.context, &sorted, self.budget.min(self.memory.bytes().max(8 * MIB)))?)
-            }
+            none => none.insert(Spilled::new(&self.context, &sorted, merge_bytes)?),
         };
         if let Some(packing) = &spilled.packing {
             sorted = packing.pack(sorted, &self.context.workers)?;

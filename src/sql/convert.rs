@@ -7,7 +7,7 @@ use super::{
     session::Session,
 };
 use crate::{
-    convert::{Conversion, ConvertOptions, FileReport},
+    convert::{Conversion, ConvertOptions, FileSummary},
     error::Result,
     infer::Typing,
     options::{Options, must_be},
@@ -51,7 +51,7 @@ impl Report for Conversion {
         let mut seen = HashSet::new();
         let notes = summaries.iter().flat_map(|summary| &summary.notes);
         session.log_notes(notes.filter(|note| seen.insert(&note.message.text)), notation)?;
-        let row = |summary: FileReport| {
+        let row = |summary: FileSummary| {
             vec![
                 summary.file.into(),
                 summary.rows.into(),
