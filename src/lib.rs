@@ -11,6 +11,7 @@ pub mod options;
 mod parquet_footer;
 pub mod profile;
 pub mod runtime;
+mod simd;
 pub mod sort;
 mod sql;
 pub mod tsv;

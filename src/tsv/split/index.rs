@@ -2,10 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{
-    Delimiter, Dialect, Quotes, Walk,
-    masks::{Kernel, Tools, dispatch},
-};
+use super::{Delimiter, Dialect, Quotes, Walk};
+use crate::simd::{Kernel, Tools, dispatch};
 
 /// Positions are 32 bits, as no text that is indexed is much longer than the longest row allowed.
 #[derive(Default)]

@@ -6,7 +6,6 @@ pub(super) mod blocks;
 pub(super) mod cell;
 mod dialect;
 mod index;
-pub(super) mod masks;
 mod walk;
 
 pub use self::{

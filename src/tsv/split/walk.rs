@@ -18,10 +18,8 @@
 
 use std::ops::ControlFlow;
 
-use super::{
-    Delimiter, Dialect, Quoting,
-    masks::{Chunk, Kernel, Tools, dispatch, prefix_xor},
-};
+use super::{Delimiter, Dialect, Quoting};
+use crate::simd::{Chunk, Kernel, Tools, dispatch, prefix_xor};
 
 /// What a walk over a text has seen of quotes. Positions are bytes from the start of the text.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,11 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use crate::infer::{BlockMasks, ByteClasses, Kinds};
-use crate::tsv::{
-    layout::rows::Rows,
-    split::masks::{Kernel, Tools, dispatch},
-    split::{Dialect, Walk},
+use crate::{
+    infer::{BlockMasks, ByteClasses, Kinds},
+    simd::{Kernel, Tools, dispatch},
+    tsv::{
+        layout::rows::Rows,
+        split::{Dialect, Walk},
+    },
 };
 
 /// Confirming this many bytes takes as long as typing one cell, and so does each row.
@@ -64,7 +66,7 @@ impl Kernel for CellsInDoubt<'_> {
                     marks.separators | if text.len() - marks.base < 64 { 1 << (text.len() - marks.base) } else { 0 };
                 let doubts = masks.next(ByteClasses {
                     separators,
-                    digits: tools.find_digits(chunk) & !separators,
+                    digits: tools.find_range(chunk, b'0'..=b'9') & !separators,
                     zeros: tools.find(chunk, b'0') & !separators,
                     points: tools.find(chunk, b'.') & !separators,
                     minuses: tools.find(chunk, b'-') & !separators,

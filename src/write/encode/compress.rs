@@ -7,14 +7,18 @@ use std::{
 
 use parquet::basic::{Compression, GzipLevel, ZstdLevel};
 
-use super::effort::{self, Content, Effort};
+use super::{
+    effort::{self, Content, Effort},
+    matches::Anchors,
+    sequences::SequenceCoder,
+};
 use crate::{
     error::{Error, Result},
     runtime::{Queue, lock},
     write::Codec,
 };
 
-type Contexts = Mutex<Vec<(Effort, zstd::bulk::Compressor<'static>)>>;
+type Contexts = Mutex<Vec<(Effort, Context)>>;
 
 /// A zstd context takes megabytes, and making one costs more than compressing a small page. So all the files that are
 /// being written share the idle ones, which go with the last file.
@@ -57,23 +61,40 @@ impl Compressor {
     }
 
     fn zstd(&self, bytes: &[u8], effort: Effort) -> Result<Vec<u8>> {
-        let mut context = self.take_idle(effort).map_or_else(|| new_context(effort), Ok)?;
+        let mut context = self.take_idle(effort).map_or_else(|| Context::new(effort), Ok)?;
         let compressed = context.compress(bytes)?;
         lock(&self.idle).push((effort, context));
         Ok(compressed)
     }
 
-    fn take_idle(&self, effort: Effort) -> Option<zstd::bulk::Compressor<'static>> {
+    fn take_idle(&self, effort: Effort) -> Option<Context> {
         let mut idle = lock(&self.idle);
         let latest = idle.iter().rposition(|(made_for, _)| *made_for == effort)?;
         Some(idle.remove(latest).1)
     }
 }
 
-fn new_context(effort: Effort) -> Result<zstd::bulk::Compressor<'static>> {
-    let mut context = zstd::bulk::Compressor::default();
-    effort.parameters().into_iter().try_for_each(|parameter| context.set_parameter(parameter))?;
-    Ok(context)
+enum Context {
+    Zstd(zstd::bulk::Compressor<'static>),
+    Anchored(SequenceCoder, Anchors),
+}
+
+impl Context {
+    fn new(effort: Effort) -> Result<Self> {
+        if let Effort::Anchored(anchors) = effort {
+            return Ok(Self::Anchored(SequenceCoder::new()?, anchors));
+        }
+        let mut context = zstd::bulk::Compressor::default();
+        effort.parameters().into_iter().try_for_each(|parameter| context.set_parameter(parameter))?;
+        Ok(Self::Zstd(context))
+    }
+
+    fn compress(&mut self, bytes: &[u8]) -> Result<Vec<u8>> {
+        match self {
+            Self::Zstd(context) => Ok(context.compress(bytes)?),
+            Self::Anchored(coder, anchors) => coder.compress(bytes, *anchors),
+        }
+    }
 }
 
 impl Codec {

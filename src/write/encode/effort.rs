@@ -6,14 +6,21 @@
 
 use zstd::zstd_safe::{CParameter, Strategy};
 
-use super::entropy::bits_a_symbol;
+use super::{
+    entropy::bits_a_byte,
+    matches::{Anchors, MAX_PAGE_BYTES},
+};
 use crate::error::Result;
 
 /// Text is tried on this many bytes, which rank the efforts as the whole page does.
 const SAMPLE_BYTES: usize = 16 << 10;
-/// The efforts for text, quickest first, each with the most that it may give for 1,000 bytes of level 9 on the sample.
+/// The efforts to try, quickest first, each with the most that it may give for 1,000 bytes of level 9 on the sample.
 /// `Quick` remembers little, so the whole page goes worse for it than the sample.
-const TEXT_EFFORTS: [(Effort, usize); 3] = [(Effort::Quick, 1005), (Effort::Medium, 1050), (Effort::Lazy, 1025)];
+type Trial = &'static [(Effort, usize)];
+const TEXT: Trial = &[(Effort::Quick, 1005), (WORDS, 1055), (Effort::Lazy, 1025)];
+const DOMINANT_TEXT: Trial = &[(Effort::Quick, 1005), (WORDS, 1010), (Effort::Lazy, 1025)];
+const INTEGERS: Trial = &[(Effort::Quick, 1005), (Effort::Medium, 1050), (Effort::Lazy, 1025)];
+const WORDS: Effort = Effort::Anchored(Anchors::Words);
 
 /// What a page mostly holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,10 +30,8 @@ pub enum Content {
     /// 32-bit integers that mostly differ from their neighbour in the lowest byte alone, such as row numbers.
     CloseIntegers,
     Doubles,
-    /// A dictionary of doubles that is a small part of its chunk.
-    FewDoubles,
     Text,
-    /// Text that is over two thirds of its row group. `Medium` loses up to 4% on prose, with little to make up for it.
+    /// Text that is over two thirds of its row group. No other column makes up for what it loses.
     DominantText,
 }
 
@@ -35,14 +40,14 @@ pub enum Effort {
     Level(i32),
     /// Takes only long, near matches, and leaves the rest to the entropy coder. A sixth of level 9's time.
     Quick,
+    /// Our own search, which looks only where words or numbers start. A fifth of level 9's time.
+    Anchored(Anchors),
     /// Level 4 without its shortest matches, which cost more than they save in words. A third of level 9's time.
     Medium,
     /// Weighs several matches at each place. Three fifths of level 9's time.
     Lazy,
     /// Level 9's search, also on a sample, where zstd would take a stronger one.
     Thorough,
-    /// Takes the first match that it finds, however short. A third of level 5's time.
-    Hasty,
     /// Finds near matches of three bytes, which no level under 16 looks for. About level 9's time.
     ShortMatches,
 }
@@ -54,12 +59,12 @@ impl Effort {
             vec![CompressionLevel(3), CParameter::Strategy(strategy), HashLog(hash_log), MinMatch(min_match)]
         };
         match self {
+            Self::Anchored(_) => Vec::new(),
             Self::Level(level) => vec![CompressionLevel(level)],
             Self::Quick => search(Strategy::ZSTD_fast, 13, 7),
             Self::Medium => [search(Strategy::ZSTD_dfast, 18, 6), vec![ChainLog(18), WindowLog(22)]].concat(),
             Self::Lazy => [search(Strategy::ZSTD_lazy, 18, 6), vec![SearchLog(3), WindowLog(22)]].concat(),
             Self::Thorough => [search(Strategy::ZSTD_lazy2, 20, 5), vec![SearchLog(4), WindowLog(22)]].concat(),
-            Self::Hasty => search(Strategy::ZSTD_fast, 17, 4),
             Self::ShortMatches => [search(Strategy::ZSTD_btopt, 10, 3), vec![WindowLog(12), TargetLength(2)]].concat(),
         }
     }
@@ -68,31 +73,31 @@ impl Effort {
 /// Compresses `page` with `zstd`, at the effort that it repays.
 pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
     let sample = &page[page.len().saturating_sub(SAMPLE_BYTES) / 2..][..page.len().min(SAMPLE_BYTES)];
-    let effort_by_trial = || {
-        if page.len() < 4 * SAMPLE_BYTES {
+    let effort_by_trial = |trial: Trial| {
+        if page.len() < 4 * SAMPLE_BYTES || page.len() > MAX_PAGE_BYTES {
             return Ok(Effort::Lazy);
         }
         let thorough = zstd(sample, Effort::Thorough)?.len();
-        for (effort, allowed) in TEXT_EFFORTS {
-            let is_ruled_out = content == Content::DominantText && effort == Effort::Medium;
-            if !is_ruled_out && 1000 * zstd(sample, effort)?.len() <= allowed * thorough {
+        for &(effort, allowed) in trial {
+            if 1000 * zstd(sample, effort)?.len() <= allowed * thorough {
                 return Ok(effort);
             }
         }
         Result::<Effort>::Ok(Effort::Thorough)
     };
     match content {
-        Content::Text | Content::DominantText => zstd(page, effort_by_trial()?),
-        // Decimals share runs of bits with values far away, which a sample cannot show and a small table forgets.
-        Content::Doubles => zstd(page, Effort::Level(5)),
-        Content::FewDoubles => zstd(page, Effort::Hasty),
+        Content::Text => zstd(page, effort_by_trial(TEXT)?),
+        Content::DominantText => zstd(page, effort_by_trial(DOMINANT_TEXT)?),
+        // Decimals share runs of bits with values far away, which a sample cannot show.
+        Content::Doubles if are_round(page) || page.len() > MAX_PAGE_BYTES => zstd(page, Effort::Level(5)),
+        Content::Doubles => zstd(page, Effort::Anchored(Anchors::Doubles)),
         Content::CloseIntegers => zstd(page, Effort::ShortMatches),
         Content::Integers => {
             let quick = zstd(page, Effort::Quick)?;
-            if !has_patterns(page.len(), quick.len(), sample) {
+            if !has_patterns(page, quick.len()) {
                 return Ok(quick);
             }
-            match effort_by_trial()? {
+            match effort_by_trial(INTEGERS)? {
                 Effort::Quick => Ok(quick),
                 effort => Ok(std::cmp::min_by_key(quick, zstd(page, effort)?, Vec::len)),
             }
@@ -100,14 +105,16 @@ pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> R
     }
 }
 
+/// Whether most doubles end in zero bits, as whole numbers do. Their first bytes then tell our search nothing.
+fn are_round(page: &[u8]) -> bool {
+    let doubles = page.as_rchunks::<8>().1;
+    let sample = doubles.iter().step_by(doubles.len() / 64 + 1).filter(|&&double| double != [0; 8]);
+    2 * sample.clone().filter(|double| double[0] == 0).count() > sample.count()
+}
+
 /// Whether a page shrank by more than the frequencies of its bytes explain, so that a better search may find more.
-fn has_patterns(len: usize, compressed_len: usize, sample: &[u8]) -> bool {
+fn has_patterns(page: &[u8], compressed_len: usize) -> bool {
     const CLEARLY_LESS: f64 = 0.85;
-    let bits_a_byte = 8.0 * compressed_len as f64 / len as f64;
-    let entropy = || {
-        let mut counts = [0; 256];
-        sample.iter().step_by(7).for_each(|&byte| counts[usize::from(byte)] += 1);
-        bits_a_symbol(&counts)
-    };
-    bits_a_byte < CLEARLY_LESS * 8.0 && bits_a_byte < CLEARLY_LESS * entropy()
+    let compressed_bits = 8.0 * compressed_len as f64 / page.len() as f64;
+    compressed_bits < CLEARLY_LESS * 8.0 && compressed_bits < CLEARLY_LESS * bits_a_byte(page)
 }

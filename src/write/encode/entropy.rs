@@ -7,6 +7,16 @@ pub fn bits_a_symbol(counts: &[u32]) -> f64 {
     log2(total) - repeated.map(|count| count * log2(count)).sum::<f64>() / total
 }
 
+/// The entropy of a sample of `bytes`.
+pub fn bits_a_byte(bytes: &[u8]) -> f64 {
+    const RUNS: usize = 32;
+    const RUN: usize = 64;
+    let mut counts = [0; 256];
+    let sample = bytes.chunks(RUN).step_by(bytes.len().div_ceil(RUNS * RUN).max(1)).flatten();
+    sample.for_each(|&byte| counts[usize::from(byte)] += 1);
+    bits_a_symbol(&counts)
+}
+
 /// Within 0.01, for a number from 1 up. The system's logarithm may round differently on another machine, and so
 /// choose another encoding.
 fn log2(number: f64) -> f64 {

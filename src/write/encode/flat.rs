@@ -39,12 +39,7 @@ impl Flat<'_> {
         let mut size = 0;
         if let Some(entries) = &entries {
             T::put(&entries.values, Encoding::PLAIN, &mut body);
-            let are_few = T::CONTENT == Content::Doubles && 3 * entries.values.len() <= values.len();
-            pages.add_dictionary(
-                &body,
-                entries.values.len(),
-                if are_few { Content::FewDoubles } else { T::CONTENT },
-            )?;
+            pages.add_dictionary(&body, entries.values.len(), T::CONTENT)?;
         } else {
             let plain_bytes: usize = values.iter().map(|value| value.plain_bytes()).sum();
             size = plain_bytes * direct.percent_of_plain / 100;

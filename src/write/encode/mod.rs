@@ -11,7 +11,9 @@ mod dictionary;
 mod effort;
 mod entropy;
 mod flat;
+mod matches;
 mod pages;
+mod sequences;
 mod stock;
 mod value;
 

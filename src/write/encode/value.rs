@@ -39,6 +39,9 @@ pub trait Value: Copy {
     /// Orders values as statistics do, with any NaN first or last.
     fn rank(self) -> Self::Rank;
 
+    /// Orders values as [`Self::rank`] does, but may tie some that differ. It is short enough for a radix sort.
+    fn rough_rank(self) -> i32;
+
     /// A hash whose high bits are well mixed.
     fn key(self) -> u64;
 
@@ -82,6 +85,10 @@ macro_rules! integer_value {
 
             fn rank(self) -> Self {
                 self
+            }
+
+            fn rough_rank(self) -> i32 {
+                i64::from(self).try_into().unwrap_or(if self < 0 { i32::MIN } else { i32::MAX })
             }
 
             fn key(self) -> u64 {
@@ -158,6 +165,10 @@ impl Value for f64 {
         bits ^ (bits >> 63 & i64::MAX)
     }
 
+    fn rough_rank(self) -> i32 {
+        (self.rank() >> 32) as i32
+    }
+
     fn key(self) -> u64 {
         (self.to_bits() ^ self.to_bits() >> 32).wrapping_mul(SCRAMBLE)
     }
@@ -186,6 +197,10 @@ impl Value for bool {
 
     fn rank(self) -> Self {
         self
+    }
+
+    fn rough_rank(self) -> i32 {
+        self.into()
     }
 
     fn key(self) -> u64 {
@@ -217,6 +232,10 @@ impl<'a> Value for &'a [u8] {
 
     fn rank(self) -> Self {
         self
+    }
+
+    fn rough_rank(self) -> i32 {
+        i32::from_be_bytes(std::array::from_fn(|at| self.get(at).copied().unwrap_or(0))) ^ i32::MIN
     }
 
     fn key(self) -> u64 {

@@ -1,8 +1,11 @@
-//! The vector instructions of the splitter, chosen at run time.
+//! Vector instructions over bytes, chosen at run time.
+
+use std::ops::RangeInclusive;
 
 use wide::u8x16;
 
 pub type Chunk = [u8; 64];
+pub type HalfChunk = [u8; 32];
 
 /// Work on chunks. It is compiled once for each instruction set.
 pub trait Kernel {
@@ -21,8 +24,16 @@ pub trait Tools: Copy {
     }
 
     #[inline(always)]
-    fn find_digits(self, chunk: &Chunk) -> u64 {
-        by_quarters(chunk, |bytes| bytes.max(u8x16::splat(b'0')).min(u8x16::splat(b'9')).simd_eq(bytes))
+    fn find_range(self, chunk: &Chunk, range: RangeInclusive<u8>) -> u64 {
+        let [first, last] = [*range.start(), *range.end()].map(u8x16::splat);
+        by_quarters(chunk, |bytes| bytes.max(first).min(last).simd_eq(bytes))
+    }
+
+    /// A bit for each place at which the two have the same byte.
+    #[inline(always)]
+    fn compare(self, ours: &HalfChunk, theirs: &HalfChunk) -> u32 {
+        let [ours, theirs] = [*ours, *theirs].map(bytemuck::cast::<_, [u8x16; 2]>);
+        ours[0].simd_eq(theirs[0]).to_bitmask() | ours[1].simd_eq(theirs[1]).to_bitmask() << 16
     }
 
     /// Of `bits`, which all lie in `places`, one for each place, with no gaps.
@@ -86,23 +97,24 @@ pub fn prefix_xor(bits: u64) -> u64 {
 /// A value of either type is proof that the processor has its instructions, as only `detect` makes one.
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::*;
+    use std::{arch::x86_64::*, ops::RangeInclusive};
 
     use bytemuck::cast;
 
-    use super::{Chunk, Kernel, Tools};
+    use super::{Chunk, HalfChunk, Kernel, Tools};
 
     #[derive(Clone, Copy)]
     pub struct Avx2(());
 
     impl Avx2 {
         pub fn detect() -> Option<Self> {
-            let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
-            (has_bits && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")).then_some(Self(()))
+            let moves_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+            let counts_bits = is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("lzcnt");
+            (moves_bits && counts_bits && is_x86_feature_detected!("avx2")).then_some(Self(()))
         }
 
         pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
-            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,lzcnt")]
             fn compiled<K: Kernel>(tools: Avx2, kernel: K) -> K::Output {
                 kernel.run(tools)
             }
@@ -126,6 +138,12 @@ mod x86 {
         }
 
         #[inline(always)]
+        fn compare(self, ours: &HalfChunk, theirs: &HalfChunk) -> u32 {
+            // SAFETY: `self` proves AVX2.
+            unsafe { _mm256_movemask_epi8(_mm256_cmpeq_epi8(cast(*ours), cast(*theirs))).cast_unsigned() }
+        }
+
+        #[inline(always)]
         fn pack(self, bits: u64, places: u64) -> u64 {
             // SAFETY: `self` proves BMI2.
             unsafe { _pext_u64(bits, places) }
@@ -142,7 +160,7 @@ mod x86 {
         }
 
         pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
-            #[target_feature(enable = "avx512bw,avx512vbmi2,bmi1,bmi2,popcnt")]
+            #[target_feature(enable = "avx512bw,avx512vbmi2,bmi1,bmi2,popcnt,lzcnt")]
             fn compiled<K: Kernel>(tools: Avx512, kernel: K) -> K::Output {
                 kernel.run(tools)
             }
@@ -165,9 +183,17 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn find_digits(self, chunk: &Chunk) -> u64 {
+        fn find_range(self, chunk: &Chunk, range: RangeInclusive<u8>) -> u64 {
+            let (first, last) = range.into_inner();
             // SAFETY: `self` proves AVX-512.
-            unsafe { _mm512_cmple_epu8_mask(_mm512_sub_epi8(cast(*chunk), cast([b'0'; 64])), cast([9u8; 64])) }
+            unsafe {
+                _mm512_cmple_epu8_mask(_mm512_sub_epi8(cast(*chunk), cast([first; 64])), cast([last - first; 64]))
+            }
+        }
+
+        #[inline(always)]
+        fn compare(self, ours: &HalfChunk, theirs: &HalfChunk) -> u32 {
+            self.0.compare(ours, theirs)
         }
 
         #[inline(always)]
@@ -201,13 +227,15 @@ mod tests {
     struct EachTool(Chunk, u8);
 
     impl Kernel for EachTool {
-        type Output = (Vec<u32>, u64);
+        type Output = (Vec<u32>, u64, u32);
 
         fn run(self, tools: impl Tools) -> Self::Output {
-            let (found, digits) = (tools.find(&self.0, self.1), tools.find_digits(&self.0));
+            let found = tools.find(&self.0, self.1);
+            let digits = tools.find_range(&self.0, b'0'..=b'9');
+            let halves = self.0.as_chunks().0;
             let mut positions = vec![7];
             tools.push_positions(&mut positions, 100, found);
-            (positions, tools.pack(found & digits, digits))
+            (positions, tools.pack(found & digits, digits), tools.compare(&halves[0], &halves[1]))
         }
     }
 
@@ -219,7 +247,8 @@ mod tests {
             let positions = (0..64).filter(|&at| chunk[at as usize] == byte).map(|at| 100 + at);
             let digits = chunk.iter().filter(|other| other.is_ascii_digit()).rev();
             let packed = digits.fold(0, |bits, &digit| bits << 1 | u64::from(digit == byte));
-            let expected = (std::iter::once(7).chain(positions).collect(), packed);
+            let same = (0..32).map(|at| u32::from(chunk[at] == chunk[at + 32]) << at).sum();
+            let expected = (std::iter::once(7).chain(positions).collect(), packed, same);
             let kernel = EachTool(chunk, byte);
             assert_eq!(dispatch(kernel), expected);
             assert_eq!(kernel.run(Anywhere), expected);
