@@ -1,6 +1,6 @@
 //! The distinct values of a chunk, and whether listing them pays.
 
-use std::{hint::select_unpredictable, ops::Range};
+use std::ops::Range;
 
 use super::{
     Dictionary,
@@ -114,36 +114,30 @@ fn sorted<T: Value>(values: &[T], mut ids: Vec<u32>) -> (Vec<T>, Vec<u32>) {
 
 /// The distinct values in order of appearance, and each value's place among them.
 ///
-/// The hash table has open addressing and holds only ids, and so stays in the cache. Whether a value is new cannot be
-/// predicted, so only a collision takes a branch.
+/// The hash table has open addressing and holds only ids, and so stays in the cache.
 #[expect(clippy::cast_possible_truncation, reason = "a row group has fewer than 2^31 rows")]
-#[inline(never)]
 fn build<T: Value>(values: &[T]) -> (Vec<T>, Vec<u32>) {
-    // Entries count from 1, and 0 marks an empty slot.
+    const EMPTY: u32 = u32::MAX;
     let slot_count = (2 * values.len()).next_power_of_two();
-    let mut slots = vec![0u32; slot_count];
+    let mut slots = vec![EMPTY; slot_count];
     let shift = 64 - slot_count.ilog2();
-    let mut keys = vec![0u64; values.len() + 2];
-    let mut first_rows = vec![0u32; values.len() + 2];
-    let mut ids = vec![0u32; values.len()];
-    let mut next = 1;
-    for ((row, &value), id) in (0..).zip(values).zip(&mut ids) {
+    let mut distinct: Vec<T> = Vec::new();
+    let mut keys: Vec<u64> = Vec::new();
+    let id_of = |&value: &T| {
         let key = value.key();
         let mut at = (key >> shift) as usize;
-        let mut entry = slots[at];
-        while (entry != 0)
-            & !(keys[entry as usize] == key && value.is_same(values[first_rows[entry as usize] as usize]))
-        {
-            at = (at + 1) & (slot_count - 1);
-            entry = slots[at];
+        loop {
+            match slots[at] {
+                EMPTY => break,
+                id if keys[id as usize] == key && value.is_same(distinct[id as usize]) => return id,
+                _ => at = (at + 1) & (slot_count - 1),
+            }
         }
-        let is_new = entry == 0;
-        entry = select_unpredictable(is_new, next, entry);
-        slots[at] = entry;
-        keys[next as usize] = key;
-        first_rows[next as usize] = row;
-        next += u32::from(is_new);
-        *id = entry - 1;
-    }
-    (first_rows[1..next as usize].iter().map(|&row| values[row as usize]).collect(), ids)
+        slots[at] = keys.len() as u32;
+        keys.push(key);
+        distinct.push(value);
+        slots[at]
+    };
+    let ids = values.iter().map(id_of).collect();
+    (distinct, ids)
 }
