@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File, OpenOptions},
     io::{self, ErrorKind, Write},
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -10,11 +11,14 @@ use super::Output;
 
 /// As in Linux.
 const MAX_LINKS: usize = 40;
+const WRITE_BACK_BYTES: u64 = 2 << 20;
 
 pub(super) struct Draft {
     path: PathBuf,
     /// `None` once closed, so that thousands of finished drafts hold no descriptor.
     file: Option<File>,
+    /// The bytes that the disk has not been asked to store yet.
+    unsent: Range<u64>,
 }
 
 impl Draft {
@@ -23,7 +27,7 @@ impl Draft {
             Some(replaced) => create_like(&path, &replaced)?,
             None => File::create_new(&path)?,
         };
-        Ok(Self { path, file: Some(file) })
+        Ok(Self { path, file: Some(file), unsent: 0..0 })
     }
 }
 
@@ -78,13 +82,33 @@ fn create_like(path: &Path, _replaced: &Path) -> io::Result<File> {
 
 impl Write for Draft {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.as_ref().ok_or(ErrorKind::BrokenPipe)?.write(bytes)
+        let mut file = self.file.as_ref().ok_or(ErrorKind::BrokenPipe)?;
+        let len = file.write(bytes)?;
+        self.unsent.end += len as u64;
+        // In whole steps, since a page that is on its way to the disk cannot be written to meanwhile.
+        let sendable = self.unsent.start..self.unsent.end - self.unsent.end % WRITE_BACK_BYTES;
+        if !sendable.is_empty() {
+            self.unsent.start = sendable.end;
+            start_write_back(file, sendable);
+        }
+        Ok(len)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }
+
+/// Lets the disk work while we do, so that little is left for the sync, which also reports any failure.
+#[cfg(target_os = "linux")]
+fn start_write_back(file: &File, bytes: Range<u64>) {
+    let (start, len) = (bytes.start.cast_signed(), (bytes.end - bytes.start).cast_signed());
+    // SAFETY: the descriptor is open, and the call touches no memory of ours.
+    unsafe { libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(file), start, len, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start_write_back(_file: &File, _bytes: Range<u64>) {}
 
 impl Output for Draft {
     fn close(&mut self) -> io::Result<()> {
@@ -95,6 +119,18 @@ impl Output for Draft {
         self.file = None;
         // Nobody is left to tell of a failure.
         let _ = fs::remove_file(&self.path);
+    }
+}
+
+/// Fills `out` from `offset` on. Several threads may read one file at once.
+pub fn read_exact_at(file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_exact_at(file, out, offset);
+    // A regular file gives fewer bytes only at its end.
+    #[cfg(windows)]
+    match std::os::windows::fs::FileExt::seek_read(file, out, offset)? {
+        len if len < out.len() => Err(ErrorKind::UnexpectedEof.into()),
+        _ => Ok(()),
     }
 }
 

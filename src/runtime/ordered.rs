@@ -80,6 +80,7 @@ impl<T: Send + 'static> Iterator for OrderedTasks<T> {
     fn next(&mut self) -> Option<Result<T>> {
         // While another thread has the oldest task, this one works on the later ones.
         while !self.is_ready()
+            && !self.queue.only_feeds()
             && let Some((task, _)) = self.tasks.get(self.started)
         {
             task.run_here();

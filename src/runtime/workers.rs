@@ -1,7 +1,7 @@
 //! A thread pool that lives as long as the work that uses it.
 //!
-//! The thread that waits for a task works meanwhile, so `threads` counts it too. Threads start only when tasks queue
-//! up, so a small file starts none, and all are joined on drop. Rayon offers none of the three.
+//! The thread that waits for a task works meanwhile, unless many others do, so `threads` counts it too. Threads start
+//! only when tasks queue up, so a small file starts none, and all are joined on drop. Rayon offers none of the three.
 
 use std::{
     cell::Cell,
@@ -14,6 +14,9 @@ use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 
 use super::lock;
 use crate::error::{Error, Result, catch_panic};
+
+/// Feeding so many threads is a full job. While the feeder worked on a task, they would run dry.
+const THREADS_FOR_A_FEEDER: usize = 7;
 
 thread_local! {
     static IS_IN_TASK: Cell<bool> = const { Cell::new(false) };
@@ -64,6 +67,7 @@ impl Work {
 pub struct Task<T> {
     work: Arc<Work>,
     result: Receiver<Result<T>>,
+    is_offered: bool,
 }
 
 impl<T> Task<T> {
@@ -75,7 +79,7 @@ impl<T> Task<T> {
         let (done, result) = bounded(1);
         // Sending fails only where nobody wants the result any more.
         let work = Box::new(move || drop(done.send(catch_panic(work))));
-        Self { work: Arc::new(Work(Mutex::new(Some(work)))), result }
+        Self { work: Arc::new(Work(Mutex::new(Some(work)))), result, is_offered: false }
     }
 
     pub fn is_done(&self) -> bool {
@@ -134,7 +138,12 @@ impl Queue {
         });
         // The pool holds the receiver too, so sending cannot fail.
         let _ = self.0.sender.send(Arc::downgrade(&task.work));
-        task
+        Task { is_offered: true, ..task }
+    }
+
+    /// Whether this thread should leave the tasks to the pool, even while it waits.
+    pub(super) fn only_feeds(&self) -> bool {
+        !IS_IN_TASK.get() && lock(&self.0.started).as_ref().is_some_and(|started| started.len() >= THREADS_FOR_A_FEEDER)
     }
 
     /// Runs `task` here if it has not started, and otherwise any other task until it is done.
@@ -142,9 +151,12 @@ impl Queue {
     /// A task that waits takes on no other's work. That work could wait in its turn, and so pile up without bound on
     /// one stack, each with its memory.
     pub fn wait<T>(&self, task: Task<T>) -> Result<T> {
-        task.run_here();
+        let only_feeds = self.only_feeds();
+        if !(only_feeds && task.is_offered) {
+            task.run_here();
+        }
         let no_work = crossbeam_channel::never();
-        let offered = if IS_IN_TASK.get() { &no_work } else { &self.0.offered };
+        let offered = if only_feeds || IS_IN_TASK.get() { &no_work } else { &self.0.offered };
         loop {
             select_biased! {
                 recv(task.result) -> result => return result.unwrap_or(Err(Error::Interrupted)),
@@ -225,6 +237,15 @@ mod tests {
             };
             assert_eq!(workers.map(0..200, column).unwrap(), [1; 200]);
         }
+    }
+
+    #[test]
+    fn the_thread_that_feeds_many_takes_no_task() {
+        let workers = Workers::new(THREADS_FOR_A_FEEDER + 1);
+        (0..THREADS_FOR_A_FEEDER).for_each(|_| workers.add_thread());
+        let ran_on = workers.map(0..200, |_| Ok(thread::current().id())).unwrap();
+        assert!(!ran_on.contains(&thread::current().id()));
+        assert_eq!(workers.wait(Task::deferred(|| Ok(thread::current().id()))).unwrap(), thread::current().id());
     }
 
     #[test]

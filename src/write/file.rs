@@ -3,7 +3,6 @@
 use std::{io::Write, sync::Arc};
 
 use arrow_schema::Schema;
-use bytes::Bytes;
 use parquet::{
     arrow::ArrowSchemaConverter,
     column::writer::ColumnCloseResult,
@@ -32,6 +31,9 @@ pub struct ParquetFile {
     schema: SchemaDescPtr,
     sorting: Option<Vec<SortingColumn>>,
     footer: Footer,
+    /// Where the row group that is being written starts, and its chunks so far.
+    group_start: u64,
+    group: Vec<ColumnCloseResult>,
 }
 
 impl ParquetFile {
@@ -51,26 +53,42 @@ impl ParquetFile {
         let metadata = FileMetaData::new(1, 0, creator, entries.filter(|all| !all.is_empty()), schema.clone(), None);
         let footer = Footer::new(metadata, Spool::new(resources, &resources.budget.put_aside));
         let sorting = Some(sorting).filter(|columns| !columns.is_empty());
-        let mut file = Self { target, position: 0, schema, sorting, footer };
+        let mut file = Self { target, position: 0, schema, sorting, footer, group_start: 0, group: Vec::new() };
         file.write(MAGIC)?;
         Ok(file)
     }
 
-    /// Takes a chunk for each leaf of the schema.
-    pub fn add_group(&mut self, chunks: impl Iterator<Item = Result<Chunk>>) -> Result<()> {
+    /// Writes the next leaf of a row group, and moves the offsets in its summary to where it now is.
+    pub fn add_chunk(&mut self, Chunk { bytes, mut summary }: Chunk) -> Result<()> {
+        if self.group.is_empty() {
+            self.group_start = self.position;
+        }
+        let dictionary_page = summary.metadata.dictionary_page_offset();
+        let data_page = summary.metadata.data_page_offset();
+        let shift = self.position.cast_signed() - dictionary_page.unwrap_or(data_page);
+        self.write(&bytes)?;
+        summary.metadata = (summary.metadata.into_builder())
+            .set_dictionary_page_offset(dictionary_page.map(|offset| offset + shift))
+            .set_data_page_offset(data_page + shift)
+            .build()?;
+        let pages = summary.offset_index.iter_mut().flat_map(|index| &mut index.page_locations);
+        pages.for_each(|page| page.offset += shift);
+        self.group.push(*summary);
+        Ok(())
+    }
+
+    /// After a chunk for each leaf of the schema.
+    pub fn end_group(&mut self) -> Result<()> {
         let ordinal = i16::try_from(self.footer.groups()).ok().filter(|&ordinal| ordinal < i16::MAX);
         let too_many = "a Parquet file holds at most 32,767 row groups; try a larger row_group_size";
         let ordinal = ordinal.ok_or_else(|| Error::invalid(too_many))?;
-        let start = self.position.cast_signed();
         let leaves = self.schema.num_columns();
         let mut columns = Vec::with_capacity(leaves);
         let mut column_indexes = Vec::with_capacity(leaves);
         let mut offset_indexes = Vec::with_capacity(leaves);
         let mut filters = Vec::new();
         let mut rows = 0;
-        for chunk in chunks {
-            let Chunk { bytes, summary } = chunk?;
-            let placed = self.add_chunk(&bytes, *summary)?;
+        for placed in std::mem::take(&mut self.group) {
             rows = placed.rows_written;
             filters.extend(placed.bloom_filter.map(|filter| (columns.len(), filter)));
             columns.push(placed.metadata);
@@ -91,7 +109,7 @@ impl ParquetFile {
             .set_num_rows(rows.cast_signed())
             .set_sorting_columns(self.sorting.clone())
             .set_ordinal(ordinal)
-            .set_file_offset(start)
+            .set_file_offset(self.group_start.cast_signed())
             .build()?;
         let indexes = self.footer.add(PlacedGroup { metadata, column_indexes, offset_indexes }, self.position)?;
         self.write(&indexes)
@@ -102,21 +120,6 @@ impl ParquetFile {
         let rows = self.footer.rows();
         self.footer.finish(&mut self.target, self.position)?;
         Ok((rows, self.target.finish()?))
-    }
-
-    /// Writes a chunk, and moves the offsets in its summary to where it now is.
-    fn add_chunk(&mut self, bytes: &Bytes, mut summary: ColumnCloseResult) -> Result<ColumnCloseResult> {
-        let dictionary_page = summary.metadata.dictionary_page_offset();
-        let data_page = summary.metadata.data_page_offset();
-        let shift = self.position.cast_signed() - dictionary_page.unwrap_or(data_page);
-        self.write(bytes)?;
-        summary.metadata = (summary.metadata.into_builder())
-            .set_dictionary_page_offset(dictionary_page.map(|offset| offset + shift))
-            .set_data_page_offset(data_page + shift)
-            .build()?;
-        let pages = summary.offset_index.iter_mut().flat_map(|index| &mut index.page_locations);
-        pages.for_each(|page| page.offset += shift);
-        Ok(summary)
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {

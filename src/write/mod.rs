@@ -1,5 +1,6 @@
 //! Arrow batches to one Parquet file: typed, sorted if asked, cut into row groups, and encoded on all threads.
 
+mod assembly;
 mod csv;
 mod encode;
 mod file;

@@ -15,6 +15,7 @@ pub const STANDARD_OUTPUT: &str = "/dev/stdout";
 const PARQUET_EXTENSIONS: [&str; 3] = ["parquet", "parq", "pq"];
 const PARQUET_MAGIC: [u8; 4] = *b"PAR1";
 const UPLOAD_BYTES: u64 = 8 * MIB as u64;
+const BUFFER_BYTES: usize = MIB / 4;
 
 pub struct Target {
     path: String,
@@ -136,21 +137,32 @@ impl Target {
 
 impl Write for Target {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() >= MIB / 4 {
+        if self.buffer.len() + bytes.len() > BUFFER_BYTES {
             self.flush()?;
         }
+        if bytes.len() > BUFFER_BYTES {
+            self.draft.write_all(bytes, &self.path)?;
+        } else {
+            self.buffer.extend_from_slice(bytes);
+        }
+        self.size += bytes.len() as u64;
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let written = match &mut self.draft {
-            Draft::Beside(temporary) => temporary.file.write_all(&self.buffer),
-            Draft::Elsewhere(file) => file.write_all(&self.buffer),
-        };
-        self.size += self.buffer.len() as u64;
+        let written = self.draft.write_all(&self.buffer, &self.path);
         self.buffer.clear();
-        written.map_err(|error| io::Error::other(Error::io("write", &self.path)(error)))
+        written
+    }
+}
+
+impl Draft {
+    fn write_all(&mut self, bytes: &[u8], path: &str) -> io::Result<()> {
+        let written = match self {
+            Self::Beside(temporary) => temporary.file.write_all(bytes),
+            Self::Elsewhere(file) => file.write_all(bytes),
+        };
+        written.map_err(|error| io::Error::other(Error::io("write", path)(error)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The stored bytes of one input, which can be read any number of times.
 
 use std::{
+    fs,
     hash::Hasher,
     io::{self, Read},
     sync::{Arc, Mutex},
@@ -63,6 +64,19 @@ impl Source {
         }
         let input = host.open(&self.path, offset).map_err(Error::io("open", &self.path))?;
         if input.size == self.size { Ok(input.bytes) } else { Err(changed(&self.path)) }
+    }
+
+    /// The file itself, which unlike DuckDB's handle any thread may read. `None` unless it is on this machine.
+    pub fn open_local(&self, host: &dyn Host) -> Result<Option<fs::File>> {
+        let failed = Error::io("open", &self.path);
+        let Some(path) = host.local_path(&self.path).map_err(&failed)? else { return Ok(None) };
+        let file = fs::File::open(path).map_err(&failed)?;
+        self.check_size(&file).map(|()| Some(file))
+    }
+
+    pub fn check_size(&self, file: &fs::File) -> Result<()> {
+        let size = file.metadata().map_err(Error::io("read", &self.path))?.len();
+        if size == self.size { Ok(()) } else { Err(changed(&self.path)) }
     }
 
     /// The hash of all the stored bytes, as they are now.

@@ -1,36 +1,53 @@
 //! Gets the text of surveyed blocks again, and makes sure that it is the same.
 
-use std::{io::Read, sync::Arc};
+use std::{
+    fs,
+    io::{ErrorKind, Read},
+    sync::Arc,
+};
 
 use bytes::Bytes;
 
 use crate::{
-    error::Result,
-    runtime::{Host, Workers},
+    error::{Error, Result},
+    runtime::{Host, MIB, Workers, disk::read_exact_at},
     tsv::{
         bytes::{
             decode::{decode, plain_text},
-            stream::Reader,
-            stream::failed_to_read,
+            stream::{Reader, failed_to_read},
         },
         table::File,
     },
 };
 
+/// Each file that other threads read stays open until they have. Many small ones would use up the descriptors.
+const SMALLEST_SHARED_FILE: u64 = 4 * MIB as u64;
+
 /// A block, as far as the thread that may touch the user's files has to get it. Any thread can do the rest.
 #[derive(Clone)]
 pub enum Fetched {
     Unchecked(Bytes),
+    /// To be read by the thread that parses it, which then has it in its cache.
+    OnDisk(Arc<fs::File>),
     Kept,
 }
 
 impl Fetched {
-    pub fn text(self, file: &File, block: usize) -> Result<Bytes> {
-        match (self, &file.kept) {
-            (Self::Kept, Some(kept)) => kept.get(block),
-            (Self::Unchecked(text), _) if file.survey.blocks[block].is(&text) => Ok(text),
-            _ => Err(file.changed()),
-        }
+    pub fn text(self, file: &File, number: usize) -> Result<Bytes> {
+        let block = &file.survey.blocks[number];
+        let text = match self {
+            Self::Kept => return file.kept.as_ref().map_or_else(|| Err(file.changed()), |kept| kept.get(number)),
+            Self::Unchecked(text) => text,
+            Self::OnDisk(local) => {
+                let mut text = vec![0; block.len];
+                read_exact_at(&local, &mut text, block.offset).map_err(|error| match error.kind() {
+                    ErrorKind::UnexpectedEof => file.changed(),
+                    _ => Error::io("read", &file.source.path)(error),
+                })?;
+                text.into()
+            }
+        };
+        if block.is(&text) { Ok(text) } else { Err(file.changed()) }
     }
 }
 
@@ -39,6 +56,7 @@ impl Fetched {
 pub struct BlockReader {
     /// With the block that it stands before.
     open: Option<(Reader, usize)>,
+    local: Option<Arc<fs::File>>,
 }
 
 impl BlockReader {
@@ -46,6 +64,12 @@ impl BlockReader {
     pub fn fetch(&mut self, host: &dyn Host, file: &File, block: usize, workers: &Arc<Workers>) -> Result<Fetched> {
         if file.kept.is_some() {
             return Ok(Fetched::Kept);
+        }
+        if self.open.is_none() && self.local.is_none() && file.can_seek() && file.source.size >= SMALLEST_SHARED_FILE {
+            self.local = file.source.open_local(host)?.map(Arc::new);
+        }
+        if let Some(local) = &self.local {
+            return Ok(Fetched::OnDisk(local.clone()));
         }
         let File { source, survey, .. } = file;
         let (reader, next) = match &mut self.open {
@@ -68,6 +92,9 @@ impl BlockReader {
 
     /// After the last block. Fails if the file goes on.
     pub fn close(&mut self, file: &File) -> Result<()> {
+        if let Some(local) = self.local.take() {
+            return file.source.check_size(&local);
+        }
         let Some((mut reader, _)) = self.open.take() else { return Ok(()) };
         let has_grown = reader.read(&mut [0]).map_err(failed_to_read(&file.source.path))? > 0;
         if has_grown { Err(file.changed()) } else { Ok(()) }

@@ -1,6 +1,9 @@
 //! The distinct values of a chunk, and whether listing them pays.
 
-use std::ops::Range;
+use std::{
+    hint::{black_box, select_unpredictable},
+    ops::Range,
+};
 
 use super::{
     Dictionary,
@@ -21,6 +24,7 @@ const FAVOUR: f64 = 1.1;
 const LONG_RUN: usize = 64;
 const SAMPLE_RUNS: usize = 256;
 const SAMPLE_RUN: usize = 8;
+const SAMPLE: usize = SAMPLE_RUNS * SAMPLE_RUN;
 
 pub struct Entries<T> {
     pub values: Vec<T>,
@@ -50,13 +54,17 @@ pub fn choose<T: Value>(
     version: ParquetVersion,
 ) -> Option<Entries<T>> {
     let is_forced = wish == Dictionary::Always;
-    if !T::MAY_HAVE_DICTIONARY || values.is_empty() || wish == Dictionary::Never || !is_forced && hardly_repeats(values)
-    {
+    if !T::MAY_HAVE_DICTIONARY || values.is_empty() || wish == Dictionary::Never {
+        return None;
+    }
+    let repeats = repeats_in_sample(values).unwrap_or(SAMPLE);
+    // If each of `n` values is there twice, a sample of `s` holds about `s * s / (2 * n)` pairs.
+    if !is_forced && repeats < SAMPLE.min(SAMPLE * SAMPLE / (2 * values.len())) {
         return None;
     }
     let dense = T::dense_dictionary(values);
     let is_in_order = dense.is_some();
-    let (distinct, ids) = dense.unwrap_or_else(|| build(values));
+    let (distinct, ids) = dense.unwrap_or_else(|| build(values, repeats > SAMPLE / 2));
     let runs = 1 + ids.iter().zip(&ids[1..]).filter(|(last, next)| last != next).count();
     let share = distinct.len() as f64 / ids.len() as f64;
     // Where each value comes in one short run, the compressor finds the repeats, and ids would only add to that.
@@ -85,19 +93,16 @@ fn id_bits(ids: &[u32], distinct: usize, runs: usize) -> f64 {
     (1.15 * bits_a_symbol(&counts) + 0.2).min(64.0 * (runs - 1) as f64 / ids.len() as f64)
 }
 
-/// Whether a sample shows that most values are distinct, which saves building a dictionary to find that out.
-///
-/// If each of `n` values is there twice, a sample of `s` holds about `s * s / (2 * n)` pairs.
-fn hardly_repeats<T: Value>(values: &[T]) -> bool {
-    let size = SAMPLE_RUNS * SAMPLE_RUN;
+/// How many values of a sample came before in it. `None` where the values are too few to be worth a sample.
+fn repeats_in_sample<T: Value>(values: &[T]) -> Option<usize> {
     let stride = values.len() / SAMPLE_RUNS;
-    if values.len() < 4 * size {
-        return false;
+    if values.len() < 4 * SAMPLE {
+        return None;
     }
     // Runs find values that repeat side by side. The jitter keeps the stride from missing those with a period.
     let start = |run: usize| run * stride + ((run as i64).key() >> 40) as usize % (stride - SAMPLE_RUN);
     let sample: Vec<T> = (0..SAMPLE_RUNS).flat_map(|run| &values[start(run)..][..SAMPLE_RUN]).copied().collect();
-    size - build(&sample).0.len() < size * size / (2 * values.len())
+    Some(SAMPLE - build(&sample, false).0.len())
 }
 
 fn sorted<T: Value>(values: &[T], mut ids: Vec<u32>) -> (Vec<T>, Vec<u32>) {
@@ -114,30 +119,36 @@ fn sorted<T: Value>(values: &[T], mut ids: Vec<u32>) -> (Vec<T>, Vec<u32>) {
 
 /// The distinct values in order of appearance, and each value's place among them.
 ///
-/// The hash table has open addressing and holds only ids, and so stays in the cache.
+/// The hash table has open addressing and holds only ids, and so stays in the cache. Unless most values are repeats,
+/// the processor cannot predict which are, so then only a collision takes a branch.
 #[expect(clippy::cast_possible_truncation, reason = "a row group has fewer than 2^31 rows")]
-fn build<T: Value>(values: &[T]) -> (Vec<T>, Vec<u32>) {
-    const EMPTY: u32 = u32::MAX;
+fn build<T: Value>(values: &[T], mostly_repeats: bool) -> (Vec<T>, Vec<u32>) {
+    // Entries count from 1, and 0 marks an empty slot.
     let slot_count = (2 * values.len()).next_power_of_two();
-    let mut slots = vec![EMPTY; slot_count];
+    let mut slots = vec![0u32; slot_count];
     let shift = 64 - slot_count.ilog2();
-    let mut distinct: Vec<T> = Vec::new();
-    let mut keys: Vec<u64> = Vec::new();
-    let id_of = |&value: &T| {
+    let mut entries: Vec<(u64, T)> = Vec::with_capacity(values.len() + 1);
+    entries.extend(values.first().map(|&any| (0, any)));
+    let mut ids = vec![0; values.len()];
+    for (row, &value) in values.iter().enumerate() {
         let key = value.key();
+        let holds_value = |entry: u32| entries[entry as usize].0 == key && value.is_same(entries[entry as usize].1);
         let mut at = (key >> shift) as usize;
-        loop {
-            match slots[at] {
-                EMPTY => break,
-                id if keys[id as usize] == key && value.is_same(distinct[id as usize]) => return id,
-                _ => at = (at + 1) & (slot_count - 1),
+        let mut entry = slots[at];
+        if !(mostly_repeats && entry != 0 && holds_value(entry)) {
+            // `black_box` keeps the compiler from making a branch of each half.
+            while black_box((entry != 0) & !holds_value(entry)) {
+                at = (at + 1) & (slot_count - 1);
+                entry = slots[at];
             }
+            let is_new = entry == 0;
+            let count = entries.len();
+            entry = select_unpredictable(is_new, count as u32, entry);
+            slots[at] = entry;
+            entries.push((key, value));
+            entries.truncate(count + usize::from(is_new));
         }
-        slots[at] = keys.len() as u32;
-        keys.push(key);
-        distinct.push(value);
-        slots[at]
-    };
-    let ids = values.iter().map(id_of).collect();
-    (distinct, ids)
+        ids[row] = entry - 1;
+    }
+    (entries.into_iter().skip(1).map(|(_, value)| value).collect(), ids)
 }

@@ -3,17 +3,18 @@
 /// The entropy of symbols that were seen so many times each.
 pub fn bits_a_symbol(counts: &[u32]) -> f64 {
     let total: f64 = counts.iter().map(|&count| u64::from(count)).sum::<u64>().max(1) as f64;
-    let repeated = counts.iter().filter(|&&count| count > 1).map(|&count| f64::from(count));
-    log2(total) - repeated.map(|count| count * log2(count)).sum::<f64>() / total
+    let weights = counts.iter().map(|&count| f64::from(count) * log2(f64::from(count.max(1))));
+    log2(total) - weights.sum::<f64>() / total
 }
 
 /// The entropy of a sample of `bytes`.
 pub fn bits_a_byte(bytes: &[u8]) -> f64 {
     const RUNS: usize = 32;
-    const RUN: usize = 64;
+    const RUN: usize = 40;
     let mut counts = [0; 256];
-    let sample = bytes.chunks(RUN).step_by(bytes.len().div_ceil(RUNS * RUN).max(1)).flatten();
-    sample.for_each(|&byte| counts[usize::from(byte)] += 1);
+    for run in bytes.chunks(RUN).step_by(bytes.len().div_ceil(RUNS * RUN).max(1)) {
+        run.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    }
     bits_a_symbol(&counts)
 }
 
