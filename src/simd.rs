@@ -25,14 +25,14 @@ pub trait Tools: Copy {
 
     #[inline(always)]
     fn find_range(self, chunk: &Chunk, range: RangeInclusive<u8>) -> u64 {
-        let [first, last] = [*range.start(), *range.end()].map(u8x16::splat);
+        let (first, last) = (u8x16::splat(*range.start()), u8x16::splat(*range.end()));
         by_quarters(chunk, |bytes| bytes.max(first).min(last).simd_eq(bytes))
     }
 
     /// A bit for each place at which the two have the same byte.
     #[inline(always)]
     fn compare(self, ours: &HalfChunk, theirs: &HalfChunk) -> u32 {
-        let [ours, theirs] = [*ours, *theirs].map(bytemuck::cast::<_, [u8x16; 2]>);
+        let [ours, theirs]: [[u8x16; 2]; 2] = bytemuck::cast([*ours, *theirs]);
         ours[0].simd_eq(theirs[0]).to_bitmask() | ours[1].simd_eq(theirs[1]).to_bitmask() << 16
     }
 

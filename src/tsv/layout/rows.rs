@@ -12,6 +12,9 @@ use crate::{
     wording::shown,
 };
 
+/// Up to this length, judging rows one by one takes longer than searching their text.
+const SHORT_ROW_BYTES: usize = 64;
+
 /// What every row of a file should look like.
 #[derive(Clone, Debug)]
 pub struct Shape {
@@ -41,6 +44,10 @@ impl Shape {
         // Lengths first: looking for a BOM in each line of a narrow table is a branch that cannot be predicted.
         [0, BOM.len()].contains(&line.len().wrapping_sub(header.len()))
             && header == line.strip_prefix(BOM).unwrap_or(line)
+    }
+
+    fn has_marked_lines(&self) -> bool {
+        self.end_at.is_some() || !self.dialect.comments.is_empty()
     }
 
     fn is_comment(&self, line: &[u8]) -> bool {
@@ -125,23 +132,8 @@ impl<'a> Rows<'a> {
             end: None,
             has_short_row: false,
         };
-        let has_marked_lines = shape.end_at.is_some() || !shape.dialect.comments.is_empty();
-        // Once a row has passed, another of its width needs no second look at its cells.
-        let mut passed_width = None;
-        for row in index.rows(text) {
-            let line = &text[index.bytes(row.first, row.width)];
-            if has_marked_lines && shape.ends_at(&text[index.extent(text, row)]) {
-                rows.end = Some(index.extent(text, row).start);
-                break;
-            } else if !is_utf8 && !self::is_utf8(line) {
-                rows.flaws.push((row, Flaw::Encoding));
-            } else if has_marked_lines && shape.is_comment(&text[index.extent(text, row)]) {
-                continue;
-            } else if shape.repeats_header(line) {
-                rows.repeated_headers += 1;
-            } else if passed_width == Some(row.width) || rows.admit(&index, row, &mut passed_width) {
-                kept.push(row);
-            }
+        if !(is_utf8 && rows.admit_all_alike(&index, &mut kept)) {
+            rows.admit_each(&index, is_utf8, &mut kept);
         }
         // The line that ends the table need not be well quoted.
         let unindexed = text.get(index.end()..).filter(|rest| !rest.is_empty());
@@ -149,6 +141,46 @@ impl<'a> Rows<'a> {
         rows.buffers.index = index;
         rows.buffers.rows = kept;
         rows
+    }
+
+    /// Admits all the rows, if they are short and the first can stand for the others. Says whether it did.
+    fn admit_all_alike(&mut self, index: &Index, kept: &mut Vec<Row>) -> bool {
+        let Self { text, shape, .. } = *self;
+        if shape.has_marked_lines() || text.len() > SHORT_ROW_BYTES * index.lines {
+            return false;
+        }
+        let Some(rows) = index.even_rows(text) else { return false };
+        let Some(first) = rows.clone().next() else { return false };
+        let is_plain = first.width as usize == shape.named
+            && (first.width > 1 || shape.is_one_column)
+            && !shape.is_bare(index.bytes(0, first.width).len(), shape.named)
+            && shape.header.as_ref().is_none_or(|header| memchr::memmem::find(text, header).is_none());
+        if is_plain && self.admit(index, first, &mut None) {
+            kept.extend(rows);
+        }
+        !kept.is_empty()
+    }
+
+    fn admit_each(&mut self, index: &Index, is_utf8: bool, kept: &mut Vec<Row>) {
+        let Self { text, shape, .. } = *self;
+        let has_marked_lines = shape.has_marked_lines();
+        // Once a row has passed, another of its width needs no second look at its cells.
+        let mut passed_width = None;
+        for row in index.rows(text) {
+            let line = &text[index.bytes(row.first, row.width)];
+            if has_marked_lines && shape.ends_at(&text[index.extent(text, row)]) {
+                self.end = Some(index.extent(text, row).start);
+                break;
+            } else if !is_utf8 && !self::is_utf8(line) {
+                self.flaws.push((row, Flaw::Encoding));
+            } else if has_marked_lines && shape.is_comment(&text[index.extent(text, row)]) {
+                continue;
+            } else if shape.repeats_header(line) {
+                self.repeated_headers += 1;
+            } else if passed_width == Some(row.width) || self.admit(index, row, &mut passed_width) {
+                kept.push(row);
+            }
+        }
     }
 
     /// Judges a row by its width, and says whether it is one of the table's.

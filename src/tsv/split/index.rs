@@ -81,6 +81,15 @@ impl Index {
         })
     }
 
+    /// What [`Self::rows`] gives, but many at a time. `None` unless the rows are all of one width, and plainly so.
+    pub fn even_rows(&self, text: &[u8]) -> Option<impl Iterator<Item = Row> + Clone + use<>> {
+        let width = *self.row_ends.first().filter(|_| !self.has_padded_cells)?;
+        let pairs = self.row_ends.iter().zip(&self.row_ends[1..]);
+        let is_even = pairs.fold(true, |is_even, (end, next)| is_even & (next - end == width));
+        let rows = (0..narrow(self.row_ends.len())).map(move |row| Row { first: row * width, width });
+        (is_even && memchr::memchr(b'\r', text).is_none()).then_some(rows)
+    }
+
     /// The bytes of a run of cells, with their quotes.
     pub fn bytes(&self, first: u32, width: u32) -> Range<usize> {
         self.starts[first as usize] as usize..self.starts[(first + width) as usize] as usize - 1

@@ -16,7 +16,6 @@
 
 use std::{hint::select_unpredictable, mem::MaybeUninit, ops::Range};
 
-use bytemuck::pod_read_unaligned;
 use zstd_sys::ZSTD_Sequence;
 
 use super::entropy::bits_a_byte;
@@ -114,9 +113,10 @@ impl<'a> Search<'a> {
         let last_slot = table.len() - 1;
         // An anchor is looked up by its first four bytes, and by more. Doubles often differ in the exponent alone.
         let long_key = if self.anchors == Anchors::Words { u64::MAX } else { u64::MAX >> 16 };
+        let page = self.page;
         earlier.resize(anchors.len(), 0);
         for (&at, earlier) in anchors.iter().zip(earlier) {
-            let bytes = u64::from_le_bytes(pod_read_unaligned(&self.page[at as usize..][..8]));
+            let bytes = u64::from_le_bytes(*bytes_at(page, at as usize));
             let (short_slot, short_tag) = hash(bytes & u64::from(u32::MAX), 0x9E37_79B9_7F4A_7C15, last_slot);
             let (long_slot, long_tag) = hash(bytes & long_key, 0xC2B2_AE3D_27D4_EB4F, last_slot);
             // Where the tags agree, this leaves the position alone.
@@ -141,27 +141,22 @@ impl<'a> Search<'a> {
         let found: usize = anchors.iter().zip(earlier).map(|pair| usize::from(is_found(pair))).sum();
         self.looks_inside_doubles = (DOUBLES / 100..DOUBLES / 2).contains(&found);
     }
+}
 
-    /// The match around an anchor, up to `limit`. Past one comparison, it is followed only if it passes `known_end`.
-    #[inline(always)]
-    fn measure(&self, tools: impl Tools, at: u32, earlier: u32, known_end: u32, limit: u32) -> Match {
-        let window = |start: u32| -> Option<&HalfChunk> { self.page.get(start as usize..)?.first_chunk() };
-        let offset = at - earlier;
-        let differences = |start: u32| match window(start).zip(window(start - offset)) {
-            Some((ours, theirs)) => !tools.compare(ours, theirs),
-            None => u32::MAX,
-        };
-        let around = differences(at - BEHIND);
-        let start = at - around.to_le_bytes()[0].leading_zeros();
-        let mut end = at + (around >> BEHIND | 1 << AHEAD).trailing_zeros();
-        let mut goes_on = end == at + AHEAD && end > known_end;
-        while goes_on && end < limit {
-            let further = differences(end);
-            end += further.trailing_zeros();
-            goes_on = further == 0;
-        }
-        Match { start, end: end.min(limit), offset }
+/// The match around an anchor, up to `limit`. Past one comparison, it is followed only if it passes `known_end`.
+#[inline(always)]
+fn measure(tools: impl Tools, page: &[u8], at: u32, earlier: u32, known_end: u32, limit: u32) -> Match {
+    let offset = at - earlier;
+    let window = |start: u32| bytes_at(page, start as usize);
+    let around = !tools.compare(window(at - BEHIND), window(earlier - BEHIND));
+    let start = at - around.to_le_bytes()[0].leading_zeros();
+    let mut end = at + (around >> BEHIND | 1 << AHEAD).trailing_zeros();
+    let mut differences = around >> BEHIND;
+    while differences == 0 && (known_end + 1..limit.min(narrow(page.len() - size_of::<HalfChunk>()))).contains(&end) {
+        differences = !tools.compare(window(end), window(end - offset));
+        end += differences.trailing_zeros();
     }
+    Match { start, end: end.min(limit), offset }
 }
 
 struct Block<'a, 'page> {
@@ -176,9 +171,9 @@ impl Kernel for Block<'_, '_> {
     #[inline(always)]
     fn run(self, tools: impl Tools) -> usize {
         let Self { search, block, sequences } = self;
+        let Search { page, worthy_lengths, .. } = *search;
         let limit = narrow(block.end);
-        let anchored =
-            block.start.max(2 * BEHIND as usize)..block.end.min(search.page.len().saturating_sub(AHEAD as usize));
+        let anchored = block.start.max(2 * BEHIND as usize)..block.end.min(page.len().saturating_sub(AHEAD as usize));
         let mut chosen = Chosen { sequences, count: 0, covered: narrow(block.start) };
         let nothing = Match { start: 0, end: 0, offset: 0 };
         let mut waiting = nothing;
@@ -189,12 +184,12 @@ impl Kernel for Block<'_, '_> {
                 search.adapt();
             }
             for (&at, &earlier) in search.buffers.anchors.iter().zip(&search.buffers.earlier) {
-                let next = search.measure(tools, at, earlier, waiting.end.max(chosen.covered), limit);
-                chosen.consider(waiting, next, &search.worthy_lengths);
+                let next = measure(tools, page, at, earlier, waiting.end.max(chosen.covered), limit);
+                chosen.consider(waiting, next, &worthy_lengths);
                 waiting = next;
             }
         }
-        chosen.consider(waiting, nothing, &search.worthy_lengths);
+        chosen.consider(waiting, nothing, &worthy_lengths);
         chosen.finish(limit)
     }
 }
@@ -222,6 +217,7 @@ impl Chosen<'_> {
     }
 
     /// The last sequence has only literals.
+    #[inline(always)]
     fn finish(mut self, end: u32) -> usize {
         self.write(end, 0, 0);
         self.count + 1
@@ -242,8 +238,13 @@ fn word_and_cell_starts(tools: impl Tools, page: &[u8], at: usize) -> u64 {
         padded[..page.len() + 1 - at].copy_from_slice(&page[at - 1..]);
         &padded
     });
-    let [before, here, after]: [Chunk; 3] = [0, 1, 2].map(|shift| pod_read_unaligned(&around[shift..][..64]));
-    in_words(tools, &here) & !in_words(tools, &before) | tools.find(&after, 0) & !tools.find(&here, 0)
+    let word_starts = in_words(tools, bytes_at(around, 1)) & !in_words(tools, bytes_at(around, 0));
+    word_starts | tools.find(bytes_at(around, 2), 0) & !tools.find(bytes_at(around, 1), 0)
+}
+
+#[inline(always)]
+fn bytes_at<const N: usize>(bytes: &[u8], at: usize) -> &[u8; N] {
+    &bytes[at..at + N].as_chunks().0[0]
 }
 
 /// A bit for each letter, digit or byte past ASCII.

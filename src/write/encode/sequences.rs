@@ -92,3 +92,78 @@ fn checked(code: usize) -> Result<usize> {
     let is_error = unsafe { sys::ZSTD_isError(code) } != 0;
     if is_error { Err(Error::Bug(format!("zstd: {}", zstd::zstd_safe::get_error_name(code)))) } else { Ok(code) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
+        let word = |_| (0..rng.usize(1..12)).map(|_| rng.lowercase()).chain([' ']).collect::<String>();
+        let vocabulary: Vec<String> = (0..300).map(word).collect();
+        std::iter::repeat_with(|| vocabulary[rng.usize(..300)].bytes()).flatten().take(len).collect()
+    }
+
+    fn decimals(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
+        let doubles = std::iter::repeat_with(|| f64::from(rng.u32(..1_000_000)) / 100.0);
+        vec![1; len % 8].into_iter().chain(doubles.flat_map(f64::to_le_bytes)).take(len).collect()
+    }
+
+    /// Noise, runs, and copies of every length and distance.
+    fn patchwork(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
+        let mut page = vec![b' '];
+        while page.len() < len {
+            let piece = 1 << rng.usize(..19);
+            let piece = rng.usize(1..=piece);
+            match rng.u8(..4) {
+                0 => page.extend(std::iter::repeat_with(|| rng.u8(..)).take(piece)),
+                1 => page.resize(page.len() + piece, b"\0a "[rng.usize(..3)]),
+                _ => {
+                    let offset = rng.usize(1..=page.len());
+                    (0..piece).for_each(|_| page.push(page[page.len() - offset]));
+                }
+            }
+        }
+        page.truncate(len);
+        page
+    }
+
+    #[test]
+    fn any_page_comes_back_whole_and_its_frame_owes_nothing_to_earlier_pages() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut coder = SequenceCoder::new().unwrap();
+        let around_a_block = (0..40).step_by(3).map(|past| (128 << 10) - 8 + past);
+        for len in (0..200).chain(around_a_block).chain([400_001, 700_000, 1_000_003]) {
+            for page in [words(&mut rng, len), decimals(&mut rng, len), patchwork(&mut rng, len), vec![0; len]] {
+                for anchors in [Anchors::Words, Anchors::Doubles] {
+                    let frame = coder.compress(&page, anchors).unwrap();
+                    assert!(zstd::decode_all(&*frame).unwrap() == page, "{len} bytes, {anchors:?}");
+                    assert!(frame == SequenceCoder::new().unwrap().compress(&page, anchors).unwrap());
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_match_reaches_across_the_largest_page_and_a_larger_one_is_refused() {
+        let mut page = words(&mut fastrand::Rng::with_seed(1), 10_000);
+        page.resize(MAX_PAGE_BYTES - 10_000, b'a');
+        page.extend_from_within(..10_000);
+        let mut coder = SequenceCoder::new().unwrap();
+
+        assert!(zstd::decode_all(&*coder.compress(&page, Anchors::Words).unwrap()).unwrap() == page);
+        page.push(0);
+        assert!(coder.compress(&page, Anchors::Words).is_err());
+    }
+
+    #[test]
+    fn words_and_decimals_come_out_about_as_small_as_at_level_9() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (page, anchors) in
+            [(words(&mut rng, 400_000), Anchors::Words), (decimals(&mut rng, 400_000), Anchors::Doubles)]
+        {
+            let ours = SequenceCoder::new().unwrap().compress(&page, anchors).unwrap().len();
+            let level_9 = zstd::bulk::compress(&page, 9).unwrap().len();
+            assert!(100 * ours <= 105 * level_9, "{anchors:?}: {ours} against {level_9}");
+        }
+    }
+}

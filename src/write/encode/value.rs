@@ -65,7 +65,7 @@ pub trait Value: Copy {
 
 /// Some short runs of `values`, spread evenly.
 fn sample<T>(values: &[T]) -> impl Iterator<Item = &[T]> {
-    values.chunks(DELTA_MINIBLOCK + 1).step_by((values.len() / (32 * DELTA_MINIBLOCK)).max(1))
+    values.chunks(DELTA_MINIBLOCK + 1).step_by((values.len() / (32 * DELTA_MINIBLOCK)).max(4))
 }
 
 /// Rounded up.
