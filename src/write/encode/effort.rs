@@ -14,11 +14,11 @@ use crate::error::Result;
 
 /// Text is tried on this many bytes, which rank the efforts as the whole page does.
 const SAMPLE_BYTES: usize = 16 << 10;
-/// The efforts to try, quickest first, each with the most that it may give for 1,000 bytes of level 9 on the sample.
-/// `Quick` remembers little, so the whole page goes worse for it than the sample.
+/// The efforts to try in turn, each with the most that it may give for 1,000 bytes of level 9 on the sample.
+/// `Quick` remembers little, so the whole page goes worse for it than the sample, and it yields to a clear win.
 type Trial = &'static [(Effort, usize)];
-const TEXT: Trial = &[(Effort::Quick, 1005), (WORDS, 1055), (Effort::Lazy, 1025)];
-const DOMINANT_TEXT: Trial = &[(Effort::Quick, 1005), (WORDS, 1010), (Effort::Lazy, 1025)];
+const TEXT: Trial = &[(WORDS, 940), (Effort::Quick, 1005), (WORDS, 1055), (Effort::Lazy, 1025)];
+const DOMINANT_TEXT: Trial = &[(WORDS, 940), (Effort::Quick, 1005), (WORDS, 1010), (Effort::Lazy, 1025)];
 const INTEGERS: Trial = &[(Effort::Quick, 1005), (Effort::Medium, 1050), (Effort::Lazy, 1025)];
 const WORDS: Effort = Effort::Anchored(Anchors::Words);
 
@@ -30,6 +30,8 @@ pub enum Content {
     /// 32-bit integers that mostly differ from their neighbour in the lowest byte alone, such as row numbers.
     CloseIntegers,
     Doubles,
+    /// A dictionary of doubles.
+    SortedDoubles,
     Text,
     /// Text that is over two thirds of its row group. No other column makes up for what it loses.
     DominantText,
@@ -89,7 +91,10 @@ pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> R
         Content::Text => zstd(page, effort_by_trial(TEXT)?),
         Content::DominantText => zstd(page, effort_by_trial(DOMINANT_TEXT)?),
         // Decimals share runs of bits with values far away, which a sample cannot show.
-        Content::Doubles if are_round(page) || page.len() > MAX_PAGE_BYTES => zstd(page, Effort::Level(5)),
+        Content::Doubles | Content::SortedDoubles if are_round(page) || page.len() > MAX_PAGE_BYTES => {
+            zstd(page, Effort::Level(5))
+        }
+        Content::SortedDoubles => zstd(page, Effort::Anchored(Anchors::SortedDoubles)),
         Content::Doubles => zstd(page, Effort::Anchored(Anchors::Doubles)),
         Content::CloseIntegers => zstd(page, Effort::ShortMatches),
         Content::Integers => {

@@ -39,7 +39,8 @@ impl Flat<'_> {
         let mut size = 0;
         if let Some(entries) = &entries {
             T::put(&entries.values, Encoding::PLAIN, &mut body);
-            pages.add_dictionary(&body, entries.values.len(), T::CONTENT)?;
+            let content = if T::CONTENT == Content::Doubles { Content::SortedDoubles } else { T::CONTENT };
+            pages.add_dictionary(&body, entries.values.len(), content)?;
         } else {
             let plain_bytes: usize = values.iter().map(|value| value.plain_bytes()).sum();
             size = plain_bytes * direct.percent_of_plain / 100;

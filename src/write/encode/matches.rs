@@ -33,6 +33,7 @@ const BEHIND: u32 = 8;
 const AHEAD: u32 = 24;
 /// About what a match costs, apart from the bits of its offset.
 const MATCH_BITS: u32 = 6;
+/// The shortest that zstd takes.
 pub const MIN_MATCH: u32 = 3;
 
 /// Where in a page to look for repeats.
@@ -40,9 +41,11 @@ pub const MIN_MATCH: u32 = 3;
 pub enum Anchors {
     /// At each word, and at the length that stands before each cell.
     Words,
-    /// At each double, and where that finds some near matches but not most, at its second byte too: the bits of a decimal
-    /// recur in others a byte further on.
+    /// At each double. Where that finds some near matches but not most, at its next two bytes as well, since the bits of
+    /// a decimal recur in others a byte or two further on.
     Doubles,
+    /// The same in a dictionary, whose neighbours have more in common.
+    SortedDoubles,
 }
 
 /// The memory of a search, which can serve one page after another.
@@ -97,8 +100,8 @@ impl<'a> Search<'a> {
             let first_double = narrow((page.len() - at) % 8);
             let anchors = match self.anchors {
                 Anchors::Words => word_and_cell_starts(tools, page, at),
-                Anchors::Doubles if self.looks_inside_doubles => (3 * EACH_DOUBLE).rotate_left(first_double),
-                Anchors::Doubles => EACH_DOUBLE.rotate_left(first_double),
+                _ if self.looks_inside_doubles => (0b111 * EACH_DOUBLE).rotate_left(first_double),
+                _ => EACH_DOUBLE.rotate_left(first_double),
             };
             let in_tile = u64::MAX >> size_of::<Chunk>().saturating_sub(tile.end - at);
             tools.push_positions(&mut self.buffers.anchors, narrow(at), anchors & in_tile);
@@ -111,14 +114,21 @@ impl<'a> Search<'a> {
         let Buffers { table, anchors, earlier } = &mut *self.buffers;
         let table = table.as_mut_slice();
         let last_slot = table.len() - 1;
-        // An anchor is looked up by its first four bytes, and by more. Doubles often differ in the exponent alone.
-        let long_key = if self.anchors == Anchors::Words { u64::MAX } else { u64::MAX >> 16 };
+        // An anchor has two keys: its first four bytes, and a longer one. That of a double starts a byte early, with the
+        // sign and size of the one before, and ends before its own.
+        let (early, long_bytes) = match self.anchors {
+            Anchors::Words => (0, 8),
+            Anchors::SortedDoubles if !self.looks_inside_doubles => (1, 7),
+            Anchors::SortedDoubles | Anchors::Doubles => (1, 6),
+        };
+        let long_mask = u64::MAX >> (64 - 8 * long_bytes);
         let page = self.page;
         earlier.resize(anchors.len(), 0);
         for (&at, earlier) in anchors.iter().zip(earlier) {
-            let bytes = u64::from_le_bytes(*bytes_at(page, at as usize));
-            let (short_slot, short_tag) = hash(bytes & u64::from(u32::MAX), 0x9E37_79B9_7F4A_7C15, last_slot);
-            let (long_slot, long_tag) = hash(bytes & long_key, 0xC2B2_AE3D_27D4_EB4F, last_slot);
+            let short_key = u32::from_le_bytes(*bytes_at(page, at as usize));
+            let long_key = u64::from_le_bytes(*bytes_at(page, at as usize - early)) & long_mask;
+            let (short_slot, short_tag) = hash(short_key.into(), 0x9E37_79B9_7F4A_7C15, last_slot);
+            let (long_slot, long_tag) = hash(long_key, 0xC2B2_AE3D_27D4_EB4F, last_slot);
             // Where the tags agree, this leaves the position alone.
             let short = table[short_slot] ^ short_tag;
             let long = table[long_slot] ^ long_tag;
@@ -180,7 +190,7 @@ impl Kernel for Block<'_, '_> {
         for start in anchored.clone().step_by(TILE_BYTES) {
             search.list_anchors(tools, start..anchored.end.min(start + TILE_BYTES));
             search.look_up();
-            if search.anchors == Anchors::Doubles {
+            if search.anchors != Anchors::Words {
                 search.adapt();
             }
             for (&at, &earlier) in search.buffers.anchors.iter().zip(&search.buffers.earlier) {

@@ -134,7 +134,7 @@ mod tests {
         let around_a_block = (0..40).step_by(3).map(|past| (128 << 10) - 8 + past);
         for len in (0..200).chain(around_a_block).chain([400_001, 700_000, 1_000_003]) {
             for page in [words(&mut rng, len), decimals(&mut rng, len), patchwork(&mut rng, len), vec![0; len]] {
-                for anchors in [Anchors::Words, Anchors::Doubles] {
+                for anchors in [Anchors::Words, Anchors::Doubles, Anchors::SortedDoubles] {
                     let frame = coder.compress(&page, anchors).unwrap();
                     assert!(zstd::decode_all(&*frame).unwrap() == page, "{len} bytes, {anchors:?}");
                     assert!(frame == SequenceCoder::new().unwrap().compress(&page, anchors).unwrap());
@@ -163,7 +163,7 @@ mod tests {
         {
             let ours = SequenceCoder::new().unwrap().compress(&page, anchors).unwrap().len();
             let level_9 = zstd::bulk::compress(&page, 9).unwrap().len();
-            assert!(100 * ours <= 105 * level_9, "{anchors:?}: {ours} against {level_9}");
+            assert!(100 * ours <= 103 * level_9, "{anchors:?}: {ours} against {level_9}");
         }
     }
 }
