@@ -14,6 +14,8 @@ use crate::error::Result;
 
 /// Text is tried on this many bytes, which rank the efforts as the whole page does.
 const SAMPLE_BYTES: usize = 16 << 10;
+/// A smaller page is not worth a trial, and gives our own search too little to go on.
+const SMALL_PAGE_BYTES: usize = 4 * SAMPLE_BYTES;
 /// The efforts to try in turn, each with the most that it may give for 1,000 bytes of level 9 on the sample.
 /// `Quick` remembers little, so the whole page goes worse for it than the sample, and it yields to a clear win.
 type Trial = &'static [(Effort, usize)];
@@ -76,7 +78,7 @@ impl Effort {
 pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
     let sample = &page[page.len().saturating_sub(SAMPLE_BYTES) / 2..][..page.len().min(SAMPLE_BYTES)];
     let effort_by_trial = |trial: Trial| {
-        if page.len() < 4 * SAMPLE_BYTES || page.len() > MAX_PAGE_BYTES {
+        if page.len() < SMALL_PAGE_BYTES || page.len() > MAX_PAGE_BYTES {
             return Ok(Effort::Lazy);
         }
         let thorough = zstd(sample, Effort::Thorough)?.len();
@@ -94,6 +96,7 @@ pub fn compress(page: &[u8], content: Content, zstd: impl Fn(&[u8], Effort) -> R
         Content::Doubles | Content::SortedDoubles if are_round(page) || page.len() > MAX_PAGE_BYTES => {
             zstd(page, Effort::Level(5))
         }
+        Content::Doubles if page.len() < SMALL_PAGE_BYTES => zstd(page, Effort::Level(5)),
         Content::SortedDoubles => zstd(page, Effort::Anchored(Anchors::SortedDoubles)),
         Content::Doubles => zstd(page, Effort::Anchored(Anchors::Doubles)),
         Content::CloseIntegers => zstd(page, Effort::ShortMatches),

@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
     /// The page must have no more than [`MAX_PAGE_BYTES`].
     pub fn new(page: &'a [u8], anchors: Anchors, buffers: &'a mut Buffers) -> Self {
         buffers.table.clear();
-        buffers.table.resize((page.len() / 4).min(CACHED_SLOTS).max(page.len() / 24).next_power_of_two(), BEHIND);
+        buffers.table.resize(page.len().min(CACHED_SLOTS).max(page.len() / 24).next_power_of_two(), BEHIND);
         let byte_bits = bits_a_byte(page).max(1.0);
         #[expect(clippy::cast_possible_truncation, reason = "the lengths are under 50")]
         let worthy_length = |zeros: usize| (f64::from(u32::BITS - zeros as u32 + MATCH_BITS) / byte_bits) as u32 + 1;
