@@ -20,7 +20,7 @@ use crate::{
     runtime::{Host, Resources},
     sort::SortKey,
     tsv::{Scan, Table},
-    write::{Finished, InputKind, Plan, Target, Typer, WriteOptions, Writer, publish},
+    write::{Content, Finished, InputKind, Plan, Target, Typer, WriteOptions, Writer, publish},
 };
 
 const PREAMBLE_KEY: &str = "preamble";
@@ -104,7 +104,7 @@ impl<'a> Drafts<'a> {
         let plan = plan_for(&schema.project(&others)?, options, table.preambles(inputs.clone()))?;
         let key =
             |&at: &usize| Key { name: names[at].clone(), is_text: schema.field(at).data_type() == &DataType::Utf8 };
-        let mut data_set = DataSet::new(host, &conversion.target, keys.iter().map(key).collect())?;
+        let mut data_set = DataSet::new(host, &host.once_made(&conversion.target), keys.iter().map(key).collect())?;
         data_set.earlier.first().map_or(Ok(()), |path| conversion.check_may_overwrite(host, path))?;
 
         let mut partitioner = Partitioner::new(&schema, &keys, &others, resources)?;
@@ -114,13 +114,16 @@ impl<'a> Drafts<'a> {
             self.advance(&batch);
         }
         let (partitions, mut rows) = partitioner.finish(host)?;
+        let paths = data_set.paths(&partitions)?;
+        let files = paths.iter().map(|path| (Content::Parquet(path), path.as_str()));
+        conversion.check_outputs(host, table.inputs().map(|(path, ..)| path).collect(), files)?;
 
         let in_bytes: u64 = table.inputs().map(|(_, size, _)| size).sum();
         let bytes_of = |rows: u64| (u128::from(in_bytes) * u128::from(rows)).checked_div(table.rows() as u128);
         let mut rows_written = 0;
         let mut bytes_shared_out = 0;
         let mut summaries = Vec::new();
-        for (partition, path) in data_set.paths(&partitions)?.into_iter().enumerate() {
+        for (partition, path) in paths.into_iter().enumerate() {
             data_set.earlier.remove(&path);
             let mut summary = self.write_file(path, &plan, || rows.next_of(host, partition))?;
             Folders::check_spelling(host, &summary.file, keys.len())?;

@@ -5,7 +5,7 @@ use std::{
     path::{Path, is_separator},
 };
 
-use crate::{runtime::Host, tsv};
+use crate::runtime::{Host, is_named_compressed};
 
 /// `in/a.tsv.gz` becomes `a.parquet`. If two inputs would get one name, all keep the folders that they do not share:
 /// `s/1/quant.sf` and `s/2/quant.sf` become `1/quant.parquet` and `2/quant.parquet`.
@@ -22,7 +22,7 @@ pub fn parquet_names(host: &dyn Host, inputs: &[String]) -> Vec<String> {
 
 /// The name of a file without its folder, its extension, and a last `.gz` or the like.
 fn stem(path: &str) -> String {
-    let name = if tsv::is_named_compressed(path) { Path::new(path).with_extension("") } else { path.into() };
+    let name = if is_named_compressed(path) { Path::new(path).with_extension("") } else { path.into() };
     name.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -1,11 +1,6 @@
 //! What the user can say about a conversion, besides how to read and how to write.
 
-use crate::{
-    error::Result,
-    options::{Options, must_be},
-    tsv::is_named_compressed,
-    write::is_named_parquet,
-};
+use crate::{error::Result, options::Options, write::text_path};
 
 #[derive(Clone, Debug)]
 pub struct ConvertOptions {
@@ -26,15 +21,11 @@ impl ConvertOptions {
     pub const OPTIONS: &[&str] = &["partition_by", "verify", "overwrite", "rejects", "keep_preamble"];
 
     pub fn new(given: &Options) -> Result<Self> {
-        let rejects = given.path("rejects")?;
-        if rejects.as_ref().is_some_and(|path| is_named_compressed(path) || is_named_parquet(path)) {
-            return Err(must_be("rejects", "named as the plain text that it is, such as 'rejects.csv'"));
-        }
         Ok(Self {
             partition_by: given.texts("partition_by")?.unwrap_or_default(),
             verify: given.flag("verify")?.unwrap_or(false),
             overwrite: given.flag("overwrite")?.unwrap_or(true),
-            rejects,
+            rejects: text_path(given, "rejects")?,
             keep_preamble: given.flag("keep_preamble")?.unwrap_or(false),
         })
     }

@@ -1,35 +1,16 @@
 //! The file of the rows that `max_rejects` leaves out.
 
-use std::{io::Read, sync::Arc};
+use std::sync::Arc;
 
 use crate::{
     advice::Message,
-    error::{Error, Result},
+    error::Result,
     runtime::{Host, Resources},
     tsv::{BadRows, Table},
-    write::{CsvCopy, Finished, STANDARD_OUTPUT},
+    write::{CsvCopy, Finished},
 };
 
-const COLUMNS: [&str; 4] = ["file", "line", "reason", "text"];
-
-/// Refuses to replace anything but earlier rejects, such as the first input where the option's value was forgotten.
-pub fn check_replaceable(host: &dyn Host, path: &str) -> Result<()> {
-    let failed = Error::io("check the target", path);
-    let has_content = host.metadata(path).map_err(&failed)?.is_some_and(|found| found.is_file() && found.len() > 0);
-    if !has_content || path == STANDARD_OUTPUT {
-        return Ok(());
-    }
-    let header = COLUMNS.join(",");
-    let mut found = Vec::new();
-    host.open(path, 0)
-        .and_then(|input| input.bytes.take(header.len() as u64).read_to_end(&mut found))
-        .map_err(failed)?;
-    if String::from_utf8_lossy(&found).replace('\t', ",") == header {
-        return Ok(());
-    }
-    Err(Message::about("rejects", format!("would replace {path}, which holds something else; name another file"))
-        .into())
-}
+pub const COLUMNS: [&str; 4] = ["file", "line", "reason", "text"];
 
 /// Writes the file even with no bad rows, so that an earlier run's cannot be taken for this one's.
 pub fn write(host: &dyn Host, path: &str, table: &Arc<Table>, resources: &Resources) -> Result<Finished> {

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File, OpenOptions},
     io::{self, ErrorKind, Write},
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use super::Output;
@@ -136,12 +136,35 @@ pub(super) fn follow_links(mut path: PathBuf) -> io::Result<String> {
     Err(io::Error::other("its links lead in a circle"))
 }
 
-/// The real path, as far as it exists.
+/// Where `path` leads through its links and `..`, with each missing folder taken as made.
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    fn walk(real: &mut PathBuf, path: &Path, links: &mut usize) {
+        for part in path.components().filter(|part| *part != Component::CurDir) {
+            if part == Component::ParentDir {
+                real.pop();
+                continue;
+            }
+            real.push(part);
+            if let Some(linked) = real.read_link().ok().filter(|_| *links < MAX_LINKS) {
+                *links += 1;
+                real.pop();
+                walk(real, &linked, links);
+            }
+        }
+    }
+
+    let mut real = PathBuf::new();
+    walk(&mut real, std::path::absolute(path).as_deref().unwrap_or(path), &mut 0);
+    real
+}
+
 pub(super) fn identity(path: &Path) -> String {
-    let path = follow_links(path.into()).map_or_else(|_| path.into(), PathBuf::from);
-    let path = std::path::absolute(&path).unwrap_or(path);
-    let below = |existing: &Path| Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?));
-    let real: PathBuf = path.ancestors().find_map(below).as_ref().unwrap_or(&path).components().collect();
+    let real = path.canonicalize().unwrap_or_else(|_| {
+        let path = real_path(path);
+        // Windows has several spellings of the part that exists.
+        let below = |existing: &Path| Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?));
+        path.ancestors().find_map(below).as_ref().unwrap_or(&path).components().collect()
+    });
     let real = real.to_string_lossy();
     // Their file systems ignore case by default.
     if cfg!(any(windows, target_os = "macos")) { real.to_lowercase() } else { real.into_owned() }

@@ -57,6 +57,14 @@ pub trait Host {
         self.local_path(path).ok().flatten().map_or_else(|| path.to_owned(), |local| disk::identity(&local))
     }
 
+    /// What `path` will name once its missing folders are made. Only `..` can then lead to something that is there now:
+    /// with no folder `new`, `new/../a.tsv` gives the real path of `a.tsv`. Any other path is itself.
+    fn once_made(&self, path: &str) -> String {
+        let missing = self.local_path(path).ok().flatten().filter(|local| !local.exists());
+        let found = missing.map(|local| disk::real_path(&local)).filter(|real| real.exists());
+        found.map_or_else(|| path.to_owned(), |real| real.to_string_lossy().into_owned())
+    }
+
     /// What the link at `path` leads to, whether or not that exists. Any other path is itself.
     fn follow_links(&self, path: &str) -> io::Result<String> {
         self.local_path(path)?.filter(|local| local.is_symlink()).map_or_else(|| Ok(path.into()), disk::follow_links)
@@ -84,6 +92,11 @@ pub trait Host {
 /// Whether `path` belongs to a file system other than the local one, such as `s3://`.
 pub fn is_url(path: &str) -> bool {
     path.contains("://")
+}
+
+/// What a name suggests. Reading goes by the first bytes.
+pub fn is_named_compressed(path: &str) -> bool {
+    [".gz", ".bgz", ".zst"].iter().any(|ending| path.to_ascii_lowercase().ends_with(ending))
 }
 
 /// The characters that make a path a pattern.

@@ -17,7 +17,8 @@ pub use arrays::{array_bytes, batch_bytes, children, empty_nulls};
 pub use budget::{Budget, Reservation, Share};
 pub use coalesce::{Coalescer, WORTHY_ARRAY_BYTES, concat, map_columns};
 pub use host::{
-    Host, Input, Output, ScratchFile, WILDCARDS, draft_beside, escape_wildcards, is_draft, is_url, scratch_in,
+    Host, Input, Output, ScratchFile, WILDCARDS, draft_beside, escape_wildcards, is_draft, is_named_compressed, is_url,
+    scratch_in,
 };
 pub use ordered::OrderedTasks;
 pub use resources::Resources;

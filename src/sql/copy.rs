@@ -23,8 +23,8 @@ use crate::{
     advice::{Message, Notation},
     error::{Error, Result},
     infer::Typing,
-    runtime::{Host, Resources, disk::SyncFolderOnDrop, lock},
-    write::{Target, WriteOptions, check_replaceable},
+    runtime::{Host, Resources, disk::SyncFolderOnDrop, is_url, lock},
+    write::{Content, Inputs, Target, WriteOptions, check_outputs},
 };
 
 pub struct ParquetCopy {
@@ -163,6 +163,10 @@ impl ParquetCopy {
             Some(run) => Ok(run),
             None => {
                 self.statement.mark_as_run();
+                if self.request.options.get("csv_copy").is_some() {
+                    // Again, as `path` may be DuckDB's `tmp_NAME`, and a prepared statement may run much later.
+                    check_target(&session.host, path, &self.request, &[])?;
+                }
                 let resources = session.resources()?;
                 let folder = target_folder(&session.host, &self.target, path);
                 let earlier = folder.as_ref().map(|folder| EarlierFile::find(&session.host, folder, path));
@@ -219,15 +223,19 @@ impl ParquetCopy {
     }
 }
 
+/// `target` is a file or a folder. Of the statement's inputs, we know only those of our own `readers`.
 fn check_target(host: &dyn Host, target: &str, request: &CopyRequest, readers: &[Arc<Reader>]) -> Result<()> {
-    check_replaceable(host, target)?;
+    let inputs = Inputs {
+        tables: readers.iter().flat_map(|reader| reader.table.inputs()).map(|(path, ..)| path).collect(),
+        schemas: readers.iter().filter_map(|reader| reader.table.options.schema_file()).collect(),
+    };
+    let csv_copy = request.options.path("csv_copy")?;
+    let csv_copy = csv_copy.as_deref().map(|path| (Content::CsvCopy, path));
+    check_outputs(host, &inputs, [(Content::Parquet("the Parquet file"), target)].into_iter().chain(csv_copy))?;
     let identity = host.identity(target);
-    if request.options.path("csv_copy")?.is_some_and(|path| host.identity(&path) == identity) {
-        return Err(Message::about("csv_copy", "must be another file than the Parquet file").into());
-    }
-    let mut inputs = readers.iter().flat_map(|reader| reader.table.inputs()).map(|(path, ..)| path);
-    let lies_inside = |input: &&str| Path::new(&host.identity(input)).starts_with(&identity);
-    match host.is_folder(target).then(|| inputs.find(lies_inside)).flatten() {
+    let lies_inside = |input: &&&str| Path::new(&host.identity(input)).starts_with(&identity);
+    let may_be_folder = is_url(target) || host.is_folder(&host.once_made(target));
+    match may_be_folder.then(|| inputs.tables.iter().find(lies_inside)).flatten() {
         // We are not told whether the statement has OVERWRITE.
         Some(input) => Err(Error::Invalid(format!(
             "the target folder {target} holds the input {input}, which OVERWRITE would delete; write to a folder of its own"

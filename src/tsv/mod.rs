@@ -15,7 +15,7 @@ mod survey;
 mod table;
 
 pub use self::{
-    bytes::{expand::expand, source::is_named_compressed},
+    bytes::expand::expand,
     options::{BadRowPolicy, ReadOptions, Schema},
     scan::{BadRow, BadRows, FaultKind, Projection, RowFault, RowRange, Scan},
     table::{Column, Table},

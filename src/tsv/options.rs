@@ -137,6 +137,14 @@ impl ReadOptions {
         }
     }
 
+    /// The file that `schema_of` names.
+    pub fn schema_file(&self) -> Option<&str> {
+        match &self.schema_of {
+            Some(Schema::OfParquet(path)) => Some(path),
+            _ => None,
+        }
+    }
+
     pub(super) fn has_header(&self) -> bool {
         self.header != Some(false)
     }

@@ -6,6 +6,7 @@ mod file;
 mod footer;
 mod groups;
 mod options;
+mod overwriting;
 mod pipeline;
 mod plan;
 mod publish;
@@ -19,10 +20,11 @@ use arrow_array::RecordBatch;
 
 pub use self::{
     csv::CsvCopy,
-    options::{Codec, ParquetVersion, WriteOptions},
+    options::{Codec, ParquetVersion, WriteOptions, text_path},
+    overwriting::{Content, Inputs, check_outputs},
     plan::{InputKind, Plan},
     publish::publish,
-    target::{Finished, STANDARD_OUTPUT, Stored, Target, check_replaceable, is_named_parquet},
+    target::{Finished, STANDARD_OUTPUT, Stored, Target, is_named_parquet},
     typer::{Incoming, Typer},
 };
 use self::{csv::CsvLines, groups::Groups, pipeline::Pipeline};

@@ -2,9 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::is_named_parquet;
 use crate::{
     error::{Error, Result},
     options::{Options, must_be},
+    runtime::is_named_compressed,
     wording::literal,
 };
 
@@ -40,10 +42,6 @@ impl WriteOptions {
     pub fn new(given: &Options) -> Result<Self> {
         let level = given.parsed("compression_level", "a whole number", |text| text.parse().ok())?;
         let rows = |text: &str| text.parse().ok().filter(|rows| (1..=i32::MAX as usize).contains(rows));
-        let csv_copy = given.path("csv_copy")?;
-        if csv_copy.as_ref().is_some_and(|path| path.ends_with(".gz") || path.ends_with(".zst")) {
-            return Err(must_be("csv_copy", "named as the plain text that it is, without .gz or .zst"));
-        }
         Ok(Self {
             codec: Codec::new(given.text("compression").as_deref(), level)?,
             version: given.parsed("parquet_version", "'V1' or 'V2'", ParquetVersion::named)?.unwrap_or_default(),
@@ -53,9 +51,18 @@ impl WriteOptions {
             blob: given.texts("blob")?,
             dictionary: given.texts("dictionary")?,
             kv_metadata: given.text_entries("kv_metadata", "{'build': 'GRCh38'}")?,
-            csv_copy,
+            csv_copy: text_path(given, "csv_copy")?,
         })
     }
+}
+
+/// The path that `option` gives for a file of plain text. Readers go by its ending.
+pub fn text_path(given: &Options, option: &str) -> Result<Option<String>> {
+    let path = given.path(option)?;
+    if path.as_ref().is_some_and(|path| is_named_compressed(path) || is_named_parquet(path)) {
+        return Err(must_be(option, &format!("named as the plain text that it is, such as '{option}.csv'")));
+    }
+    Ok(path)
 }
 
 /// Which encodings a file may use.

@@ -5,6 +5,7 @@ use std::{
     path::Path,
 };
 
+use super::Content;
 use crate::{
     advice::{Advice, Message},
     error::{Error, Result},
@@ -13,7 +14,6 @@ use crate::{
 
 pub const STANDARD_OUTPUT: &str = "/dev/stdout";
 const PARQUET_EXTENSIONS: [&str; 3] = ["parquet", "parq", "pq"];
-const PARQUET_MAGIC: [u8; 4] = *b"PAR1";
 const UPLOAD_BYTES: u64 = 8 * MIB as u64;
 
 pub struct Target {
@@ -65,31 +65,6 @@ pub fn is_named_parquet(path: &str) -> bool {
     PARQUET_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// Refuses a local file that Parquet was surely not meant to replace, such as the last of `*.tsv`.
-pub fn check_replaceable(host: &dyn Host, path: &str) -> Result<()> {
-    let holds_something_else = || {
-        let size = host.metadata(path)?.filter(|found| found.is_file()).map_or(0, |found| found.len());
-        if size == 0 || path == STANDARD_OUTPUT || is_named_parquet(&host.follow_links(path)?) {
-            return Ok(false);
-        }
-        // Both ends, since PAR1 is also a gene.
-        for offset in [0, size.saturating_sub(PARQUET_MAGIC.len() as u64)] {
-            let mut found = Vec::new();
-            host.open(path, offset)?.bytes.take(PARQUET_MAGIC.len() as u64).read_to_end(&mut found)?;
-            if found != PARQUET_MAGIC {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    };
-    if holds_something_else().map_err(Error::io("check the target", path))? {
-        return Err(Error::Invalid(format!(
-            "the target {path} exists and is not Parquet, so it is not replaced; name another target"
-        )));
-    }
-    Ok(())
-}
-
 impl Target {
     pub fn create(host: &dyn Host, path: &str, resources: &Resources) -> Result<Self> {
         Self::standing_in_for(host, path, path, resources)
@@ -101,7 +76,7 @@ impl Target {
         let name = Path::new(statement_path).file_name().unwrap_or_default().to_string_lossy();
         let is_stand_in = Path::new(path) == Path::new(statement_path).with_file_name(format!("tmp_{name}"));
         let replaced = if is_stand_in { statement_path } else { path };
-        check_replaceable(host, replaced)?;
+        Content::Parquet(replaced).check_may_replace(host, replaced)?;
         if is_stand_in && host.is_file(path).map_err(Error::io("find", path))? {
             let text = format!("DuckDB would write {replaced} by way of {path}, which exists and would be lost");
             return Err(Message::from(text).advising([Advice::new("to keep it", "use_tmp_file", false)]).into());

@@ -21,11 +21,6 @@ pub struct Source {
     piped: Option<Arc<Piped>>,
 }
 
-/// What a name suggests. Reading goes by the first bytes.
-pub fn is_named_compressed(path: &str) -> bool {
-    [".gz", ".bgz", ".zst"].iter().any(|ending| path.to_ascii_lowercase().ends_with(ending))
-}
-
 impl Source {
     /// The source and a first reader of it.
     pub fn new(host: &dyn Host, path: String, resources: &Resources) -> Result<(Self, Reader)> {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::remembered::{OptionsKey, Slot};
 use crate::{
     error::Result,
-    runtime::{Host, OrderedTasks, Resources},
+    runtime::{Host, OrderedTasks, Resources, is_named_compressed},
     tsv::{
         ReadOptions,
         bytes::{
-            source::{Source, is_named_compressed},
+            source::Source,
             stream::{failed_to_read, read_up_to},
         },
         layout::columns::LastColumns,
