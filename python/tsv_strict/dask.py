@@ -44,6 +44,8 @@ def convert(
     surveys = client.gather(surveying)
     if conflicting := _files_in_conflict(files, surveys, options):
         client.submit(job.refuse, conflicting, reader_options, pure=False).result()
+    if len(samples := _one_of_each_header(files, surveys)) > 1 and any(map(_has_changed_names, surveys)):
+        client.submit(job.survey_together, samples, reader_options, pure=False).result()
     schema = _joined_schema(surveys)
     # Given the survey as a future, a task goes to the worker that has just read its file.
     written = client.gather(client.map(job.write_file, listing, surveying, schema=schema, pure=False))
@@ -76,10 +78,13 @@ class _Job:
             [survey] = statement.survey([file], options).run(connection)
         return survey
 
-    def refuse(self, files: Sequence[str], options: Options) -> None:
+    def survey_together(self, files: Sequence[str], options: Options) -> None:
         """Read as one table, the files get the extension's own account of what is wrong."""
         with self._connect(files) as connection:
             statement.survey(files, options).run(connection)
+
+    def refuse(self, files: Sequence[str], options: Options) -> None:
+        self.survey_together(files, options)
         raise duckdb.InvalidInputException(f"{' and '.join(files)} have different columns")
 
     def write_file(self, entry: Row, survey: Row, schema: dict[str, str]) -> tuple[Row, bytes]:
@@ -134,6 +139,20 @@ def _files_in_conflict(files: Sequence[str], surveys: Sequence[Row], options: Op
             if own != names[0]:
                 return [files[0], file]
     return []
+
+
+def _one_of_each_header(files: Sequence[str], surveys: Sequence[Row]) -> list[str]:
+    by_header: dict[tuple[str, ...], str] = {}
+    for file, survey in zip(files, surveys, strict=True):
+        by_header.setdefault(tuple(survey["header"]), file)
+    return list(by_header.values())
+
+
+def _has_changed_names(survey: Row) -> bool:
+    """If so, a name that the file shares with another may stand for a different column there."""
+    written = set(survey["header"])
+    kept = [column["name"] for column in survey["columns"] if column["name"] in written]
+    return kept != [name for name in survey["header"] if name]
 
 
 def _joined_schema(surveys: Sequence[Row]) -> dict[str, str]:

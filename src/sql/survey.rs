@@ -30,6 +30,7 @@ impl Report for Surveying {
         ("columns", "STRUCT(name VARCHAR, type VARCHAR, vote VARCHAR, origin VARCHAR)[]"),
         ("bad_rows", "BIGINT"),
         ("notes", "VARCHAR[]"),
+        ("header", "VARCHAR[]"),
     ];
 
     fn new(_: &Session<'_>, given: &Options) -> Result<Self> {
@@ -49,6 +50,7 @@ impl Report for Surveying {
             Value::list(table.columns.iter().map(described)),
             table.bad_rows(0..table.inputs().count()).into(),
             Value::list(notes().map(|note| notation.message(&note.message))),
+            Value::list(table.written_header().to_vec()),
         ];
         Ok(all_rows([row]))
     }

@@ -158,6 +158,7 @@ def test_a_second_call_sees_changed_files(client, out):
         (["a.tsv", "renamed.tsv"], {"schema_of": {"x": "INTEGER", "y": "INTEGER"}}, "'z' is not in the schema"),
         (["a.tsv", "renamed.tsv"], {"union_by_name": True, "types": {"q": "DATE"}}, "'q'"),
         (["a.tsv", "x=1/b.tsv"], {"union_by_name": True, "hive_partitioning": True}, "rename the column"),
+        (["a.tsv", "renamed.tsv"], {"union_by_name": True, "names": ["k", "p"]}, "would both be 'p'"),
         (["a.tsv"], {"partition_by": "x"}, "tsv_strict.convert"),
         (["a.tsv", "absent/*.tsv"], {}, "absent"),
         (["a.tsv"], {"no_such_option": 1}, "no_such_option"),

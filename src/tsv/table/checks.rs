@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{File, join::Join};
+use super::{File, headings, join::Join};
 use crate::{
     advice::Message,
     error::{Error, Result},
@@ -38,6 +38,11 @@ pub fn check_layouts(join: &Join<'_>) -> Result<()> {
         !proven.contains(file.survey.header()) && (file.survey.summary.rows > 0 || summary.rows == 0 || may_differ)
     };
     doubts.find(|(file, _)| stands(file)).map_or(Ok(()), |(file, doubt)| Err(join.refuse(file, doubt.clone())))
+}
+
+pub fn check_headings(join: &mut Join<'_>) -> Result<()> {
+    let clashes = headings::clashes(&join.files);
+    clashes.into_iter().try_for_each(|(at, message)| join.files[at].add_header_fault(None, message))
 }
 
 pub fn check_bad_rows(join: &Join<'_>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::File;
+use super::{File, headings};
 use crate::{
     advice::{Advice, Message},
     error::{Error, Result},
@@ -105,11 +105,15 @@ impl<'a> Join<'a> {
             let how = "only one of them has row names".into();
             return (is_one_sided && has_rows(first) && has_rows(file)).then(|| differs("headers", how));
         };
-        let advice = match first.survey.header_doubt().or(file.survey.header_doubt()) {
-            Some(_) => Advice::new("if the files have no header", "header", false),
-            None => union(),
-        };
-        Some(differs("headers", how).advising([advice]))
+        if first.survey.header_doubt().or(file.survey.header_doubt()).is_some() {
+            return Some(differs("headers", how).advising([Advice::new(
+                "if the files have no header",
+                "header",
+                false,
+            )]));
+        }
+        let clash = headings::clashes([first, file]).pop().map(|(_, message)| message);
+        Some(clash.unwrap_or_else(|| differs("headers", how).advising([union()])))
     }
 
     /// The error for a fault of `file`, with advice.

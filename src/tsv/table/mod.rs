@@ -3,6 +3,7 @@
 mod checks;
 mod columns;
 mod files;
+mod headings;
 mod join;
 mod remembered;
 mod schema;
@@ -96,6 +97,7 @@ impl Table {
             join.add(source, verdict)
         })?;
         checks::check_layouts(&join)?;
+        checks::check_headings(&mut join)?;
         let columns::Described { columns, rules, notes } = columns::describe(&mut join)?;
         checks::check_bad_rows(&join)?;
         Ok(Self {
@@ -125,6 +127,11 @@ impl Table {
 
     pub fn names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.clone()).collect()
+    }
+
+    /// The first file's header, before any option or rule has changed its names.
+    pub fn written_header(&self) -> &[String] {
+        self.files.first().map_or(&[], |file| &file.survey.layout.header)
     }
 
     /// What the options say about a column.
