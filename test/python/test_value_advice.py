@@ -55,6 +55,7 @@ SAFE = {
 DOUBTFUL = {
     "decimal comma or pairs": (["10,5", "8,8"], [[10.5, 8.8]]),
     "comma with two readings": (["1,234", "2"], [[1.234, 2], [1234, 2]]),
+    "a point among decimal commas": (["1.500", "2,25"], [[1500, 2.25]]),
     "leading zeros": (["007", "12"], []),
     "ids": (["3E10", "12"], []),
     "not detected": (["1", "ND"], [[1, None]]),
@@ -80,6 +81,24 @@ def test_the_advice_in_a_reason(connection, name):
     assert profile(connection, "suggested_options")[0] == (pieces[0] if name in SAFE else "")
 
 
+@pytest.mark.parametrize(
+    ("given", "cells", "columns"),
+    [
+        ({"decimal_separator": ","}, ["1.500", "12.000"], [[1500, 12000], [1.5, 12]]),
+        ({"decimal_separator": ",", "thousands": "."}, ["1.500", "1.5"], [[1.5, 1.5]]),
+        ({"thousands": ","}, ["1,234", "1,05"], [[1.234, 1.05]]),
+    ],
+)
+def test_advice_that_depends_on_what_a_mark_means_is_never_safe(connection, given, cells, columns):
+    def beside(piece):
+        return ", ".join(f"{name} := '{mark}'" for name, mark in given.items() if f"{name} :=" not in piece)
+
+    write_column(cells)
+    pieces = ADVICE.findall(profile(connection, "reason", beside(""))[-1])
+    assert [column(connection, piece, beside(piece)) for piece in pieces] == columns
+    assert profile(connection, "suggested_options", beside(""))[0] == beside("")
+
+
 def test_a_marker_that_is_added_is_for_its_column_alone(connection):
     Path("t.tsv").write_text("strand\tn\n-\t1\nNA\t-\n+\tNA\n")
     [suggested, _] = profile(connection, "suggested_options", "nullstr := 'NA'")
@@ -96,7 +115,8 @@ MISFITS = [
     ("INTEGER", "0.5", [0.5, "0.5"]),
     ("INTEGER", "5000000001", [5000000001, "5000000001"]),
     ("INTEGER", "1,234", [1234, "1,234"]),
-    ("DECIMAL(9,2)", "1.005", [Decimal("1.005"), "1.005"]),
+    ("INTEGER", "1.500", [1.5, 1500, "1.500"]),
+    ("DECIMAL(9,2)", "1.005", [Decimal("1.005"), 1005, "1.005"]),
     ("DOUBLE", "6.1e-512", ["6.1e-512"]),
     ("DOUBLE", "5.6 p", ["5.6 p"]),
     ("DATE", "31/01/2020", [date(2020, 1, 31), "31/01/2020"]),

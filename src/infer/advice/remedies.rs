@@ -83,7 +83,7 @@ impl Remedies {
         let wider = self.numerals.as_ref().and_then(Numerals::exact_type);
         let wider = wider.map(|pin| Suggestion::conditional("to hold it as a number", self.pinned(pin)));
         let unproven = |suggestion| Suggestion { is_safe: false, ..suggestion };
-        self.spellings().into_iter().map(unproven).chain(wider).collect()
+        wider.into_iter().chain(self.spellings().into_iter().map(unproven)).collect()
     }
 
     /// Where only spellings of "missing" are in the way. Among numbers, NaN can also be kept.
