@@ -15,6 +15,9 @@ impl Default for NumberFormat {
 }
 
 impl NumberFormat {
+    /// A decimal separator that no text has, so that a cell with a point or a comma is no number.
+    pub const NO_SEPARATOR: u8 = 0xFF;
+
     /// Calls `work` on the cells with their numbers respelled plainly, so that the rule knows one spelling only.
     pub fn respelled<T>(self, cells: Cells<'_>, work: impl FnOnce(Cells<'_>) -> T) -> T {
         if self == Self::default() {

@@ -37,6 +37,7 @@ impl Typing {
             types: given.text_entries("types", "{'id': 'BIGINT'}")?.into_iter().map(pin).collect::<Result<_>>()?,
             schema: Vec::new(),
             decimal_separator: by_column(given, "decimal_separator", "'.' or ','", decimal_separator)?,
+            doubts_points: false,
             thousands: by_column(given, "thousands", "one character that is no part of a number", thousands)?,
             dateformat: by_column(given, "dateformat", TimeFormat::RULE, TimeFormat::new)?,
             timestampformat: by_column(given, "timestampformat", TimeFormat::RULE, TimeFormat::new)?,

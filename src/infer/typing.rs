@@ -17,6 +17,8 @@ pub struct Typing {
     /// The types that `schema_of` demands. An entry of `types` goes first, and the table may lack these columns.
     pub schema: Vec<(String, ColumnType)>,
     pub decimal_separator: ByColumn<u8>,
+    /// Whether a point is no decimal separator until `decimal_separator` says so.
+    pub doubts_points: bool,
     pub thousands: ByColumn<Option<char>>,
     pub dateformat: ByColumn<TimeFormat>,
     pub timestampformat: ByColumn<TimeFormat>,
@@ -32,6 +34,7 @@ impl Default for Typing {
             types: Vec::new(),
             schema: Vec::new(),
             decimal_separator: ByColumn::default(),
+            doubts_points: false,
             thousands: ByColumn::default(),
             dateformat: ByColumn::default(),
             timestampformat: ByColumn::default(),
@@ -55,6 +58,9 @@ impl Typing {
         let columns = Lookup::new(names);
         let mut rules = Rules::default();
         rules.usual.big_integers = self.big_integers;
+        if self.doubts_points {
+            rules.usual.format.decimal_separator = NumberFormat::NO_SEPARATOR;
+        }
         for (name, demanded) in &self.schema {
             if let Some(rule) = columns.find(name).map(|column| rules.of_mut(column)) {
                 rule.pin = Some(*demanded);

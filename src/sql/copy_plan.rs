@@ -78,6 +78,7 @@ impl CopyRequest {
         Ok(Typing {
             normalize_empty: self.options.flag("normalize_empty")?.unwrap_or(!keeps_empty_text),
             big_integers: self.options.flag("big_integers")?.unwrap_or(has_big_integers),
+            doubts_points: pins.iter().any(|pins| pins.has_decimal_commas),
             ..Typing::new(&self.options)?
         })
     }

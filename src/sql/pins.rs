@@ -15,7 +15,7 @@ use super::{
     api::{Context, LogicalType, TypeId},
     statement::Reader,
 };
-use crate::{error::Result, infer::ColumnType};
+use crate::{error::Result, infer::ColumnType, tsv::Column};
 
 /// Compares bytes, as text with no collation does. Users who want that write `C`.
 const PINNED_TEXT_COLLATION: &str = "posix";
@@ -40,6 +40,9 @@ pub struct ReaderPins {
     columns: HashSet<(String, String)>,
     pub keeps_empty_text: bool,
     pub has_big_integers: bool,
+    /// Whether it gives text in which a point is no decimal separator. That text may reach `COPY` under any name, and
+    /// mixed with numbers that DuckDB has spelled, so `COPY` can assume neither format.
+    pub has_decimal_commas: bool,
 }
 
 impl ReaderPins {
@@ -48,13 +51,18 @@ impl ReaderPins {
         let table = &reader.table;
         // A BIGINT that is not pinned was asked for with `big_integers`.
         let pinned = table.columns.iter().filter(|column| column.is_pinned || column.column_type == ColumnType::BigInt);
+        let is_comma_text = |(at, column): (usize, &Column)| {
+            column.column_type == ColumnType::Varchar && table.rule(at).format.decimal_separator == b','
+        };
         let pins = Self {
             reader: Arc::downgrade(reader),
             columns: pinned.map(|column| (column.name.to_lowercase(), column.column_type.to_string())).collect(),
             keeps_empty_text: !table.options.typing.normalize_empty,
             has_big_integers: table.options.typing.big_integers,
+            has_decimal_commas: table.columns.iter().enumerate().any(is_comma_text),
         };
-        (!pins.columns.is_empty() || pins.keeps_empty_text || pins.has_big_integers).then_some(pins)
+        (!pins.columns.is_empty() || pins.keeps_empty_text || pins.has_big_integers || pins.has_decimal_commas)
+            .then_some(pins)
     }
 
     /// Whether the reader is known by now to be part of the running statement. A dropped reader counts: DuckDB
@@ -67,6 +75,7 @@ impl ReaderPins {
         self.columns.is_superset(&other.columns)
             && self.keeps_empty_text >= other.keeps_empty_text
             && self.has_big_integers >= other.has_big_integers
+            && self.has_decimal_commas >= other.has_decimal_commas
     }
 
     pub fn cover(&self, name: &str, logical_type: &LogicalType) -> Result<bool> {

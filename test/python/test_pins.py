@@ -1,7 +1,9 @@
 """A pin in the reader holds through the COPY of the same statement, and through no other."""
 
+import re
 from pathlib import Path
 
+import duckdb
 import pytest
 
 PINNED = "read_tsv_strict('t.tsv', types := {'v': 'VARCHAR', 'id': 'BIGINT'}, normalize_empty := false)"
@@ -124,3 +126,35 @@ def test_a_prepared_reader_that_has_run_is_no_part_of_a_prepared_copy(connection
 def test_pinned_text_looks_and_compares_as_other_text_does(connection):
     query = f"SELECT typeof(v), v < '1.10', v COLLATE NOCASE = '1.1' FROM {PINNED}"
     assert connection.execute(query).fetchall() == [("VARCHAR", False, False), ("VARCHAR", True, True)]
+
+
+@pytest.mark.parametrize(
+    ("select", "reader", "options", "values"),
+    [
+        ("Menge", "", "", ["1.500", "12.000"]),
+        ("Menge AS renamed", "", "", ["1.500", "12.000"]),
+        ("Menge", ", thousands := '.'", "", ["1.500", "12.000"]),
+        ("Menge", ", infer := false", ", THOUSANDS ' '", ["1.500", "12.000"]),
+        ("Menge", "", ", DECIMAL_SEPARATOR {'Preis': ','}", ["1.500", "12.000"]),
+        ("Menge", "", ", DECIMAL_SEPARATOR ',', THOUSANDS '.'", [1500, 12000]),
+        ("Menge", "", ", DECIMAL_SEPARATOR '.'", [1.5, 12]),
+        ("n", "", "", [1, 2]),
+    ],
+)
+def test_a_point_in_text_is_no_decimal_point_after_decimal_commas(connection, select, reader, options, values):
+    Path("de.tsv").write_text("Menge\tPreis\tn\n1.500\t2,50\t1\n12.000\t3,25\t2\nNA\t1\tNA\n")
+    source = f"read_tsv_strict('de.tsv', decimal_separator := ','{reader})"
+    copy(connection, f"SELECT {select}, Preis FROM {source} WHERE n <> 'NA'", options)
+    assert [value for value, _ in rows(connection)] == values
+
+
+def test_a_pin_in_copy_asks_what_a_point_means_after_decimal_commas(connection):
+    Path("de.tsv").write_text("Menge\tPreis\n1.500\t2,50\n")
+    query, pin = "FROM read_tsv_strict('de.tsv', decimal_separator := ',')", ", TYPES {'Menge': 'DOUBLE'}"
+    with pytest.raises(duckdb.InvalidInputException) as error:
+        copy(connection, query, pin)
+    found = []
+    for advice in re.findall(r"try (DECIMAL_SEPARATOR [^;]*)", str(error.value)):
+        copy(connection, query, f"{pin}, {advice}")
+        found += rows(connection)
+    assert found == [(1500, 2.5), (1.5, 2.5)]
