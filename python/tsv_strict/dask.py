@@ -41,7 +41,15 @@ def convert(
     listing, reader_options = client.submit(job.plan, statement.as_paths(sources), pure=False).result()
     files = [entry["file"] for entry in listing]
     surveying = client.map(job.survey, files, options=reader_options, pure=False)
-    surveys = client.gather(surveying)
+    try:
+        surveys = client.gather(surveying)
+    except duckdb.InvalidInputException:
+        # Its advice was tried on that file alone. With the refused file first, the whole table fails at once.
+        refused = next(file for file, future in zip(files, surveying, strict=True) if future.status == "error")
+        client.cancel(surveying)
+        together = [refused, *(file for file in files if file != refused)]
+        client.submit(job.survey_together, together, reader_options, pure=False).result()
+        raise
     if conflicting := _files_in_conflict(files, surveys, options):
         client.submit(job.refuse, conflicting, reader_options, pure=False).result()
     if len(samples := _one_of_each_header(files, surveys)) > 1 and any(map(_has_changed_names, surveys)):

@@ -154,6 +154,7 @@ def test_a_second_call_sees_changed_files(client, out):
     [
         (["a.tsv", "renamed.tsv"], {}, r"(?s)a\.tsv.*renamed\.tsv|renamed\.tsv.*a\.tsv"),
         (["a.tsv", "ragged.tsv"], {}, "line 3"),
+        (["marked.tsv", "footer.tsv"], {}, r"footer\.tsv, line 3[^;]*; [^;]*try end_at"),
         (["a.tsv", "a.tsv"], {}, "would both be written"),
         (["a.tsv", "renamed.tsv"], {"schema_of": {"x": "INTEGER", "y": "INTEGER"}}, "'z' is not in the schema"),
         (["a.tsv", "renamed.tsv"], {"union_by_name": True, "types": {"q": "DATE"}}, "'q'"),
@@ -168,6 +169,7 @@ def test_a_second_call_sees_changed_files(client, out):
 )
 def test_a_refusal_comes_before_any_part(client, out, sources, options, words):
     write(a="x\ty\n1\t2\n", renamed="x\tz\n1\t2\n", ragged="x\ty\n1\t2\n1\t2\t3\n", **{"x=1/b": "z\ty\n1\t2\n"})
+    write(marked="x\ty\n(none)\t3\nq\t5\n", footer="x\ty\np\t1\n(1 row)\n")
     with pytest.raises(duckdb.Error, match=words):
         convert(client, sources, out, **options)
     assert list(out.iterdir()) == []

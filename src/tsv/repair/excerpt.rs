@@ -73,6 +73,10 @@ impl Excerpt {
         Ok(Self { text: text.into(), gaps })
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.gaps.is_empty()
+    }
+
     /// `refusal`, with the line that its fault has in the excerpt.
     pub fn locate(&self, refusal: &Refusal) -> Refusal {
         let mut fault = refusal.fault.clone();

@@ -20,7 +20,7 @@ use crate::{
 /// Gives `take` the verdict on each file, in order.
 pub fn survey_each(
     host: &dyn Host,
-    paths: Vec<String>,
+    paths: &[String],
     options: &Arc<ReadOptions>,
     resources: &Resources,
     mut take: impl FnMut(Source, Verdict) -> Result<()>,
@@ -33,7 +33,7 @@ pub fn survey_each(
     let options_key = OptionsKey::new(options, resources.block_bytes);
     for path in paths {
         host.check_interrupt()?;
-        let (source, mut reader) = Source::new(host, path, resources)?;
+        let (source, mut reader) = Source::new(host, path.clone(), resources)?;
         let slot = Slot::of(host, &source, options_key);
         let recalled = slot.as_ref().and_then(|slot| slot.recall(&options.typing));
         if slot.is_some() && recalled.is_none() {

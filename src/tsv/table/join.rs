@@ -7,19 +7,18 @@ use crate::{
     advice::{Advice, Message},
     error::{Error, Result},
     hive,
-    runtime::Host,
     tsv::{
         BadRowPolicy, ReadOptions,
         bytes::source::Source,
         fault::FaultAt,
-        repair,
+        repair::Call,
         survey::{Survey, Verdict, summary::Summary},
     },
     wording::shown,
 };
 
 pub struct Join<'a> {
-    host: &'a dyn Host,
+    call: Call<'a>,
     pub options: Arc<ReadOptions>,
     pub files: Vec<File>,
     /// The names in the files' headers, in order of first appearance.
@@ -31,10 +30,10 @@ pub struct Join<'a> {
 }
 
 impl<'a> Join<'a> {
-    pub fn new(host: &'a dyn Host, options: Arc<ReadOptions>) -> Self {
+    pub fn new(call: Call<'a>) -> Self {
         Self {
-            host,
-            options,
+            call,
+            options: call.options.clone(),
             files: Vec::new(),
             names: Vec::new(),
             places: HashMap::new(),
@@ -43,8 +42,7 @@ impl<'a> Join<'a> {
     }
 
     pub fn add(&mut self, source: Source, verdict: Verdict) -> Result<()> {
-        let (mut survey, kept) =
-            verdict.map_err(|refusal| repair::explain(self.host, &source, &self.options, &refusal))?;
+        let (mut survey, kept) = verdict.map_err(|refusal| self.call.explain(&source, &refusal))?;
         let cells = self.match_columns(&survey);
         let mut evidence = std::mem::take(&mut survey.summary.columns);
         let take = |column: &Option<usize>| column.and_then(|at| evidence.get_mut(at)).map(std::mem::take);
@@ -53,7 +51,7 @@ impl<'a> Join<'a> {
         let folders = if self.options.hive_partitioning { hive::partition_values(&source.path) } else { Vec::new() };
         let mut file = File { source, survey, kept, cells, folders, header_faults: Vec::new() };
         if let Some(difference) = self.difference_from_first(&file) {
-            file.add_header_fault(None, difference)?;
+            file.add_header_fault(None, difference?)?;
         }
         self.files.push(file);
         Ok(())
@@ -86,7 +84,7 @@ impl<'a> Join<'a> {
         cells.into()
     }
 
-    fn difference_from_first(&self, file: &File) -> Option<Message> {
+    fn difference_from_first(&self, file: &File) -> Option<Result<Message>> {
         let has_rows = |file: &File| file.survey.summary.rows > 0;
         // Only rows show whether they have names.
         let first = self.files.iter().find(|first| has_rows(first)).or(self.files.first());
@@ -98,27 +96,28 @@ impl<'a> Join<'a> {
         let union = || Advice::new("to match columns by name and fill the gaps with NULL", "union_by_name", true);
         let keys = |file: &File| file.folders.iter().map(|(key, _)| key.clone()).collect::<Vec<_>>();
         if let Some(how) = first_difference("key", &keys(first), &keys(file)) {
-            return Some(differs("folders", how).advising([union()]));
+            return Some(Ok(differs("folders", how).advising([union()])));
         }
         let Some(how) = first_difference("column", first.survey.header(), file.survey.header()) else {
             let is_one_sided = first.survey.layout.has_row_names != file.survey.layout.has_row_names;
             let how = "only one of them has row names".into();
-            return (is_one_sided && has_rows(first) && has_rows(file)).then(|| differs("headers", how));
+            return (is_one_sided && has_rows(first) && has_rows(file)).then(|| Ok(differs("headers", how)));
         };
         if first.survey.header_doubt().or(file.survey.header_doubt()).is_some() {
-            return Some(differs("headers", how).advising([Advice::new(
-                "if the files have no header",
-                "header",
-                false,
-            )]));
+            // A trial reads every file, so where faults are listed, only the first gets one.
+            if self.files.iter().any(|file| !file.header_faults.is_empty()) {
+                return Some(Ok(differs("headers", how)));
+            }
+            let no_header = Advice::new("if the files have no header", "header", false);
+            return Some(self.call.advising(differs("headers", how), no_header));
         }
         let clash = headings::clashes([first, file]).pop().map(|(_, message)| message);
-        Some(clash.unwrap_or_else(|| differs("headers", how).advising([union()])))
+        Some(Ok(clash.unwrap_or_else(|| differs("headers", how).advising([union()]))))
     }
 
     /// The error for a fault of `file`, with advice.
     pub fn refuse(&self, file: &File, fault: FaultAt) -> Error {
-        repair::explain(self.host, &file.source, &self.options, &file.survey.refusal(fault))
+        self.call.explain(&file.source, &file.survey.refusal(fault))
     }
 
     /// The file that has this line of the table's summary, and the line's number there.

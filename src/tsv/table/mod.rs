@@ -23,6 +23,7 @@ use super::{
     bytes::source::Source,
     expand,
     fault::changed,
+    repair::Call,
     survey::{Survey, kept::KeptText},
 };
 use crate::{
@@ -92,17 +93,16 @@ impl Table {
     /// Reads all of each file that `patterns` name.
     pub fn survey(host: &dyn Host, patterns: &[String], options: ReadOptions, resources: &Resources) -> Result<Self> {
         let options = Arc::new(schema::resolved(host, options)?);
-        let mut join = Join::new(host, options.clone());
-        files::survey_each(host, expand(host, patterns)?, &options, resources, |source, verdict| {
-            join.add(source, verdict)
-        })?;
+        let paths = expand(host, patterns)?;
+        let mut join = Join::new(Call { host, paths: &paths, options: &options, resources });
+        files::survey_each(host, &paths, &options, resources, |source, verdict| join.add(source, verdict))?;
         checks::check_layouts(&join)?;
         checks::check_headings(&mut join)?;
         let columns::Described { columns, rules, notes } = columns::describe(&mut join)?;
         checks::check_bad_rows(&join)?;
         Ok(Self {
             columns,
-            options,
+            options: join.options,
             files: join.files,
             rules,
             notes,
