@@ -19,7 +19,7 @@ mod rule;
 mod time_format;
 mod typing;
 
-pub use advice::{Change, Remedies, Suggestion};
+pub use advice::{Change, Numerals, Remedies, Suggestion};
 pub use build::Builder;
 pub use by_column::ByColumn;
 pub use cells::{Cells, Span};

@@ -1,10 +1,12 @@
 //! What can be wrong with a file, and how we say it. What to try about it is in [`super::repair`].
 
+use std::collections::BTreeMap;
+
 use super::{MAX_COLUMNS, MAX_LINES_ABOVE, MAX_ROW_BYTES, split::Delimiter};
 use crate::{
     advice::Message,
     error::Error,
-    infer::{ColumnType, Rule, Typing},
+    infer::{ColumnType, Numerals, Rule, Typing},
     wording::{counted, shown},
 };
 
@@ -15,8 +17,8 @@ pub enum Fault {
     WrongWidth { row: String, found: usize, expected: usize },
     #[error("the byte 0x{byte:02X}{} is not valid UTF-8", in_column(.column.as_deref()))]
     NotUtf8 { byte: u8, column: Option<String> },
-    #[error("{}", .0.text)]
-    Misfit(Message),
+    #[error(transparent)]
+    Misfit(Misfit),
 
     // A file that makes no table.
     #[error("the text{} is not valid {encoding}; check the encoding", in_column(.column.as_deref()))]
@@ -88,9 +90,9 @@ impl Fault {
     }
 
     /// Without the advice that [`super::repair`] finds by looking at the file.
-    pub fn message(&self) -> Message {
+    pub fn message(&self, typing: &Typing, refused: &RefusedNumbers) -> Message {
         match self {
-            Self::Misfit(message) => message.clone(),
+            Self::Misfit(misfit) => misfit.message(typing, refused.of(&misfit.column)),
             other => other.to_string().into(),
         }
     }
@@ -115,12 +117,45 @@ impl FaultAt {
     }
 }
 
-/// What to say about a `cell` that the pin in `rule` cannot hold.
-pub fn misfit(typing: &Typing, column: &str, rule: &Rule, cell: &str) -> Message {
-    let pin = rule.pin.unwrap_or(ColumnType::Varchar);
-    let demand = if rule.is_from_schema { format!("is {pin} in the schema") } else { format!("is pinned to {pin}") };
-    let text = format!("column {} {demand}, but {} does not fit", shown(column), shown(cell));
-    Message::from(text).advising(typing.misfit_advice(column, cell.as_bytes()))
+/// A cell that the pin of its column cannot hold.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("column {} {demand}, but {} does not fit", shown(.column), shown(.cell))]
+pub struct Misfit {
+    column: String,
+    demand: String,
+    cell: String,
+}
+
+impl Misfit {
+    pub fn new(column: &str, rule: &Rule, cell: &str) -> Self {
+        let pin = rule.pin.unwrap_or(ColumnType::Varchar);
+        let demand =
+            if rule.is_from_schema { format!("is {pin} in the schema") } else { format!("is pinned to {pin}") };
+        Self { column: column.into(), demand, cell: cell.into() }
+    }
+
+    /// With advice that allows for the column's `others`.
+    pub fn message(&self, typing: &Typing, others: Numerals) -> Message {
+        Message::from(self.to_string()).advising(typing.misfit_advice(&self.column, self.cell.as_bytes(), others))
+    }
+}
+
+/// The numbers that the pin of each column refuses, by its lower-case name. Advice to change the pin must hold them all.
+#[derive(Clone, Default)]
+pub struct RefusedNumbers(BTreeMap<String, Numerals>);
+
+impl RefusedNumbers {
+    pub fn add(&mut self, column: &str, numerals: Numerals) {
+        self.0.entry(column.to_lowercase()).or_default().merge(numerals);
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(column, numerals)| self.add(&column, numerals));
+    }
+
+    fn of(&self, column: &str) -> Numerals {
+        self.0.get(&column.to_lowercase()).copied().unwrap_or_default()
+    }
 }
 
 pub fn changed(path: &str) -> Error {

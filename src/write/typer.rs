@@ -15,7 +15,7 @@ use super::{
 use crate::{
     advice::{Advice, Message},
     error::{Error, Result},
-    infer::{ColumnType, FirstTextCell, Kinds, Rule, TypeEvidence},
+    infer::{ColumnType, FirstTextCell, Kinds, Numerals, Rule, TypeEvidence},
     runtime::lock,
     value::Value,
     wording::{Note, merged, shown},
@@ -160,7 +160,7 @@ impl Typer {
             ));
         }
         let text = format!("{start} pinned to {pin} by TYPES, but {} does not fit", shown(cell));
-        Message::from(text).advising(self.plan.typing.misfit_advice(name, cell.as_bytes())).into()
+        Message::from(text).advising(self.plan.typing.misfit_advice(name, cell.as_bytes(), Numerals::unseen())).into()
     }
 
     fn record(&self, changes: Vec<(usize, TypeEvidence)>) -> Result<()> {

@@ -133,6 +133,39 @@ def test_the_advice_for_a_misfit(connection, pin, cell, values):
     assert [column(connection, piece, "" if "types :=" in piece else given)[0] for piece in pieces] == values
 
 
+LONG = "1700000000.123456789"
+
+
+@pytest.mark.parametrize(
+    ("first", "columns"),
+    [
+        ("1.5", [[Decimal("1.5"), Decimal(LONG)], [1.5, float(LONG)], ["1.5", LONG]]),
+        ("Inf", [[inf, float(LONG)], ["Inf", LONG]]),
+    ],
+)
+@pytest.mark.parametrize("rows_between", [0, 100_000])
+def test_the_advice_for_a_misfit_allows_for_the_rest_of_the_column(connection, first, columns, rows_between):
+    write_column([first, *["2000000000"] * rows_between, LONG])
+    given = "types := {'it''s': 'INTEGER'}"
+    [(listed,), _] = connection.execute(f"SELECT message FROM {call('tsv_strict_check', given)}").fetchall()
+    pieces = advice_in_error(connection, given)
+    assert ADVICE.findall(listed) == pieces
+    assert "to round long decimals, try types := {'it''s': 'DOUBLE'}" in listed
+    assert [column(connection, piece)[:: rows_between + 1] for piece in pieces] == columns
+
+
+def test_copy_cannot_see_later_rows_and_so_advises_a_type_that_rounds_none(connection):
+    with pytest.raises(duckdb.InvalidInputException, match=r"number, try TYPES \{'v': 'DECIMAL\(11,1\)'\}; to round"):
+        connection.execute("COPY (SELECT '1.5' v) TO 'v.parquet' (FORMAT tsv_strict_parquet, TYPES {v: 'INTEGER'})")
+
+
+@pytest.mark.parametrize(("cell", "values"), [("NaN", ["NaN", None]), ("Inf", [inf])])
+def test_the_advice_for_what_only_a_pin_makes_a_double_under_a_schema(connection, cell, values):
+    write_column([cell])
+    given = "schema_of := {'key': 'VARCHAR', 'it''s': 'DOUBLE'}"
+    assert [column(connection, given, piece)[0] for piece in advice_in_error(connection, given)] == values
+
+
 def test_the_advice_for_a_misfit_in_copy_is_in_its_notation(connection):
     with pytest.raises(duckdb.InvalidInputException, match="try DATEFORMAT '%d/%m/%Y'"):
         connection.execute("COPY (SELECT '31/01/2020' v) TO 'v.parquet' (FORMAT tsv_strict_parquet, TYPES {v: 'DATE'})")

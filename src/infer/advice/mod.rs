@@ -10,7 +10,7 @@ mod times;
 
 use std::collections::HashSet;
 
-pub use self::remedies::Remedies;
+pub use self::{numerals::Numerals, remedies::Remedies};
 use super::{
     Cells, ColumnType, Rule, Span, Typing,
     by_column::keyed,
@@ -59,7 +59,7 @@ const PARTS: [(&str, Part); 6] = [
     ("nullstr", |rule| Value::list(rule.markers.clone())),
     ("decimal_separator", |rule| char::from(rule.format.decimal_separator).to_string().into()),
     ("thousands", |rule| String::from_iter(rule.format.thousands).into()),
-    ("types", |rule| rule.pin.map(|pin| pin.to_string()).into()),
+    ("types", |rule| rule.pin.filter(|_| !rule.is_from_schema).map(|pin| pin.to_string()).into()),
     ("dateformat", |rule| rule.dateformat.as_str().into()),
     ("timestampformat", |rule| rule.timestampformat.as_str().into()),
 ];
@@ -86,15 +86,15 @@ impl Typing {
         options
     }
 
-    /// What to do about a `cell` that the pin of `column` cannot hold.
-    pub fn misfit_advice(&self, column: &str, cell: &[u8]) -> Vec<Advice> {
+    /// What to do about a `cell` that the pin of `column` cannot hold. `others` has the rest of such cells.
+    pub fn misfit_advice(&self, column: &str, cell: &[u8], others: Numerals) -> Vec<Advice> {
         let rules = self.rules(&[column.to_owned()]);
         let rule = rules.of(0);
         let mut remedies = Remedies::new(rule.clone());
         let text = String::from_utf8_lossy(trim_spaces(cell));
         remedies.observe(&text, rule.kind_of(&text));
 
-        let mut suggestions = remedies.for_misfit();
+        let mut suggestions = remedies.for_misfit(others);
         if !is_missing(cell) {
             let as_text = Rule { pin: Some(ColumnType::Varchar), ..rule.clone() };
             suggestions.push(Suggestion::conditional("to keep the column as text", as_text));

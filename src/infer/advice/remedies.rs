@@ -68,22 +68,36 @@ impl Remedies {
         suggestions.into_iter().map(|suggestion| self.with_missing(suggestion)).collect()
     }
 
-    /// For one cell that the pin refuses. The caller tries each on it.
-    pub(super) fn for_misfit(&self) -> Vec<Suggestion> {
-        if !self.missing.is_empty() {
-            let mut suggestions = self.for_missing(self.rule.pin.is_some_and(ColumnType::is_number));
-            // The user chose the pin, so a change of it is theirs to make.
-            for suggestion in &mut suggestions {
-                suggestion.is_safe &= suggestion.rule.pin == self.rule.pin;
-                let condition = if suggestion.rule.pin == self.rule.pin { "if it means missing" } else { "to keep it" };
-                suggestion.condition = condition.into();
-            }
-            return suggestions;
-        }
-        let wider = self.numerals.as_ref().and_then(Numerals::exact_type);
-        let wider = wider.map(|pin| Suggestion::conditional("to hold it as a number", self.pinned(pin)));
-        let unproven = |suggestion| Suggestion { is_safe: false, ..suggestion };
-        wider.into_iter().chain(self.spellings().into_iter().map(unproven)).collect()
+    /// For one cell that the pin refuses. The caller tries each on it. `others` has the column's other such cells.
+    pub(super) fn for_misfit(&self, others: Numerals) -> Vec<Suggestion> {
+        let numerals = self.numerals.map(|mut numerals| {
+            numerals.merge(others);
+            numerals
+        });
+        let rounds = numerals.is_some_and(|numerals| numerals.is_rounded_as_double);
+        let mut suggestions = if self.missing.is_empty() {
+            let wider = numerals.as_ref().and_then(Numerals::exact_type).into_iter();
+            let wider = wider.chain(rounds.then_some(ColumnType::Double));
+            let wider = wider.map(|pin| Suggestion::conditional("to hold it as a number", self.pinned(pin)));
+            wider.chain(self.spellings().into_iter().map(|other| Suggestion { is_safe: false, ..other })).collect()
+        } else {
+            let described = |suggestion: Suggestion| match suggestion.rule.markers == self.rule.markers {
+                // The user chose the pin, so a change of it is theirs to make.
+                true => Suggestion::conditional("to keep it", suggestion.rule),
+                false => Suggestion { condition: "if it means missing".into(), ..suggestion },
+            };
+            Vec::from_iter(
+                self.for_missing(self.rule.pin.is_some_and(ColumnType::is_number)).into_iter().map(described),
+            )
+        };
+        // What loses digits says so, and comes last.
+        let loses_digits = |other: &mut Suggestion| {
+            rounds && other.rule.pin == Some(ColumnType::Double) && self.rule.pin != other.rule.pin
+        };
+        let rounding: Vec<_> = suggestions.extract_if(.., loses_digits).collect();
+        suggestions
+            .extend(rounding.into_iter().map(|other| Suggestion::conditional("to round long decimals", other.rule)));
+        suggestions
     }
 
     /// Where only spellings of "missing" are in the way. Among numbers, NaN can also be kept.
@@ -107,11 +121,14 @@ impl Remedies {
     }
 
     fn pinned(&self, pin: ColumnType) -> Rule {
-        Rule { pin: Some(pin), ..self.rule.clone() }
+        // A schema's DOUBLE takes NaN and Inf only beside a pin of the user's.
+        let needs_own_pin = self.missing.iter().any(|marker| is_nan(marker))
+            || self.numerals.is_some_and(|numerals| numerals.has_infinity);
+        Rule { pin: Some(pin), is_from_schema: self.rule.is_from_schema && !needs_own_pin, ..self.rule.clone() }
     }
 
     fn with_missing(&self, mut suggestion: Suggestion) -> Suggestion {
-        let keeps_nan = suggestion.rule.pin == Some(ColumnType::Double);
+        let keeps_nan = suggestion.rule.pin == Some(ColumnType::Double) && !suggestion.rule.is_from_schema;
         let markers = self.missing.iter().filter(|marker| !(keeps_nan && is_nan(marker)));
         suggestion.rule.markers.extend(markers.cloned());
         // Laboratories write it for "not detected", which is a result.

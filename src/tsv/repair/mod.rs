@@ -23,7 +23,7 @@ use self::{
 use super::{
     BadRowPolicy, ReadOptions,
     bytes::source::Source,
-    fault::{Fault, FaultAt},
+    fault::{Fault, FaultAt, RefusedNumbers},
     layout::columns::LastColumns,
     split::Quoting,
     survey::{Refusal, Survey, survey_in_memory},
@@ -50,9 +50,9 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// The error for a refusal, with the advice that has been found to work.
-    pub fn explain(&self, source: &Source, refusal: &Refusal) -> Error {
+    pub fn explain(&self, source: &Source, refusal: &Refusal, refused: &RefusedNumbers) -> Error {
         let FaultAt { line, fault } = &refusal.fault;
-        let mut message = fault.message().at(format!("{}, line {line}", source.path));
+        let mut message = fault.message(&self.options.typing, refused).at(format!("{}, line {line}", source.path));
         if fault.is_bad_row() {
             message = message.on_bad_row();
         }

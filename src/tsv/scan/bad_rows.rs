@@ -100,7 +100,7 @@ impl BadRows {
             host.check_interrupt()?;
             let fetched = self.reader.fetch(host, content, block, &self.workers)?;
             let table = self.table.clone();
-            self.listing.push(0, move || list(&table.files[file], block, fetched));
+            self.listing.push(0, move || list(&table, &table.files[file], block, fetched));
         }
         self.block += 1;
         if self.block == content.survey.blocks.len() {
@@ -122,7 +122,7 @@ fn header_row(file: &File, layout: &Layout) -> BadRow {
     BadRow { file: file.source.path.clone(), line: layout.first_line, text: layout.first_text.clone(), faults }
 }
 
-fn list(file: &File, block: usize, fetched: Fetched) -> Result<Vec<BadRow>> {
+fn list(table: &Table, file: &File, block: usize, fetched: Fetched) -> Result<Vec<BadRow>> {
     let text = fetched.text(file, block)?;
     let checker = &file.survey.checker;
     let mut lines = LineCounter::new(&text, &checker.shape.dialect, file.survey.blocks[block].first_line);
@@ -135,7 +135,8 @@ fn list(file: &File, block: usize, fetched: Fetched) -> Result<Vec<BadRow>> {
                 Flaw::Misfit(column) if checker.columns.rules.of(column).is_from_schema => FaultKind::Schema,
                 Flaw::Misfit(_) => FaultKind::Pin,
             };
-            RowFault { column: column.map(String::from), kind, message: fault.message() }
+            let message = fault.message(&table.options.typing, &table.refused_numbers);
+            RowFault { column: column.map(String::from), kind, message }
         };
         let bad_row = |flaws: &[(Row, Flaw)]| {
             let (row, _) = flaws[0];

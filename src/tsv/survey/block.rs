@@ -1,6 +1,6 @@
 //! Checks and types the rows of one block, on any thread.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
@@ -10,10 +10,10 @@ use super::{
     summary::{Faults, QuoteSigns, Summary, Widths},
 };
 use crate::{
-    infer::{Cells, ColumnType, Kinds, Rule, TypeEvidence},
+    infer::{Cells, ColumnType, Kinds, Numerals, Rule, TypeEvidence},
     tsv::{
         BadRowPolicy, ReadOptions,
-        fault::{Fault, FaultAt, misfit},
+        fault::{Fault, FaultAt, Misfit, RefusedNumbers},
         layout::{
             columns::Columns,
             rows::{Flaw, Rows, Shape, check_indexable, is_utf8, with_rows},
@@ -88,17 +88,32 @@ impl BlockChecker {
                 (invalid_text(rows.text[at], self.encoding, column), column, at)
             }
             Flaw::Misfit(column) => {
-                let written = index.cells(rows.text, row).nth(column).unwrap_or_default();
-                let value = cell::trimmed_value(written, self.shape.dialect.quoting);
+                let value = self.value(rows, row, column);
                 let name = name(column).unwrap_or_default();
                 let at = index.starts[row.first as usize + column] as usize;
-                (
-                    Fault::Misfit(misfit(&self.options.typing, name, self.columns.rules.of(column), &value)),
-                    Some(name),
-                    at,
-                )
+                (Fault::Misfit(Misfit::new(name, self.columns.rules.of(column), &value)), Some(name), at)
             }
         }
+    }
+
+    fn value(&self, rows: &Rows<'_>, row: Row, column: usize) -> String {
+        let cell = (row.first..row.first + row.width).nth(column).map(|cell| rows.index().cell(rows.text, cell));
+        cell::trimmed_value(cell.unwrap_or_default(), self.shape.dialect.quoting)
+    }
+
+    fn refused_numbers(&self, rows: &Rows<'_>) -> RefusedNumbers {
+        let mut by_column = BTreeMap::<usize, Numerals>::new();
+        for &(row, flaw) in rows.flaws.iter() {
+            if let Flaw::Misfit(column) = flaw {
+                let value = self.value(rows, row, column);
+                by_column.entry(column).or_default().observe_misfit(self.columns.rules.of(column), value.as_bytes());
+            }
+        }
+        let mut refused = RefusedNumbers::default();
+        for (column, numerals) in by_column {
+            refused.add(self.columns.names.get(column).map_or("", String::as_str), numerals);
+        }
+        refused
     }
 
     fn line_of(&self, text: &[u8], at: usize) -> u64 {
@@ -118,6 +133,7 @@ impl BlockChecker {
             misshapen_rows: rows.flaws.iter().filter(|(_, flaw)| *flaw == Flaw::Width).count() as u64,
             first_broken_row: first(|flaw| matches!(flaw, Flaw::Width | Flaw::Encoding)),
             first_misfit: first(|flaw| matches!(flaw, Flaw::Misfit(_))),
+            refused_numbers: self.refused_numbers(rows),
             fatal: undecodable.or_else(|| rows.bad_quote().map(|(at, fault)| fault.at(self.line_of(rows.text, at)))),
         }
     }

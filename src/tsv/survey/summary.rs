@@ -1,6 +1,9 @@
 //! What the first pass learns. One type serves a block, a file and a table, and each is the merge of the one before.
 
-use crate::{infer::TypeEvidence, tsv::fault::FaultAt};
+use crate::{
+    infer::TypeEvidence,
+    tsv::fault::{FaultAt, RefusedNumbers},
+};
 
 /// The facts about a run of whole lines. Line numbers count from 1 at its start.
 #[derive(Clone, Default)]
@@ -53,6 +56,7 @@ pub struct Faults {
     pub first_broken_row: Option<FaultAt>,
     /// The first cell that does not fit its pin. It is told last, as another fault or a question may be its cause.
     pub first_misfit: Option<FaultAt>,
+    pub refused_numbers: RefusedNumbers,
     /// What no pass can go on after.
     pub fatal: Option<FaultAt>,
 }
@@ -96,6 +100,7 @@ impl Summary {
         self.faults.misshapen_rows += later.faults.misshapen_rows;
         first_fault(&mut self.faults.first_broken_row, later.faults.first_broken_row);
         first_fault(&mut self.faults.first_misfit, later.faults.first_misfit);
+        self.faults.refused_numbers.merge(later.faults.refused_numbers);
         first_fault(&mut self.faults.fatal, later.faults.fatal);
     }
 }

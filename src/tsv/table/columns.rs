@@ -3,8 +3,8 @@
 use super::{Column, Origin, Values, join::Join, schema};
 use crate::{
     error::Result,
-    infer::{Cells, Kinds, Lookup, Rule, Rules, Span, TypeEvidence, unknown_column},
-    tsv::{fault::misfit, layout::columns::make_unique},
+    infer::{Cells, Kinds, Lookup, Numerals, Rule, Rules, Span, TypeEvidence, unknown_column},
+    tsv::{fault::Misfit, layout::columns::make_unique},
     wording::{Note, listed, merged, shown},
 };
 
@@ -110,7 +110,8 @@ fn kinds_of_folders(join: &Join<'_>, name: &str, origin: &Origin, rule: &Rule) -
         rule.erase_markers(value.as_bytes(), spans);
         let cells = Cells { text: value.as_bytes(), spans };
         if rule.first_misfit(cells).is_some() {
-            return Err(misfit(&join.options.typing, name, rule, value).at(&file.source.path).into());
+            let message = Misfit::new(name, rule, value).message(&join.options.typing, Numerals::unseen());
+            return Err(message.at(&file.source.path).into());
         }
         if join.options.typing.infer {
             kinds = rule.observe(kinds, cells).kinds;

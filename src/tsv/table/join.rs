@@ -42,7 +42,8 @@ impl<'a> Join<'a> {
     }
 
     pub fn add(&mut self, source: Source, verdict: Verdict) -> Result<()> {
-        let (mut survey, kept) = verdict.map_err(|refusal| self.call.explain(&source, &refusal))?;
+        let (mut survey, kept) =
+            verdict.map_err(|refusal| self.call.explain(&source, &refusal, &self.summary.faults.refused_numbers))?;
         let cells = self.match_columns(&survey);
         let mut evidence = std::mem::take(&mut survey.summary.columns);
         let take = |column: &Option<usize>| column.and_then(|at| evidence.get_mut(at)).map(std::mem::take);
@@ -117,7 +118,7 @@ impl<'a> Join<'a> {
 
     /// The error for a fault of `file`, with advice.
     pub fn refuse(&self, file: &File, fault: FaultAt) -> Error {
-        self.call.explain(&file.source, &file.survey.refusal(fault))
+        self.call.explain(&file.source, &file.survey.refusal(fault), &self.summary.faults.refused_numbers)
     }
 
     /// The file that has this line of the table's summary, and the line's number there.

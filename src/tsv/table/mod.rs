@@ -22,7 +22,7 @@ use super::{
     ReadOptions,
     bytes::source::Source,
     expand,
-    fault::changed,
+    fault::{RefusedNumbers, changed},
     repair::Call,
     survey::{Survey, kept::KeptText},
 };
@@ -41,6 +41,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     pub options: Arc<ReadOptions>,
     pub(super) files: Vec<File>,
+    pub(super) refused_numbers: RefusedNumbers,
     rules: Rules,
     /// On the table as a whole. Each file's survey has its own.
     notes: Vec<Note>,
@@ -104,6 +105,7 @@ impl Table {
             columns,
             options: join.options,
             files: join.files,
+            refused_numbers: join.summary.faults.refused_numbers,
             rules,
             notes,
             patterns: patterns.to_vec(),
