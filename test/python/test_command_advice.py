@@ -53,6 +53,13 @@ def test_the_suggestion_keeps_the_markers_that_were_given():
     assert parquet.read_table("in.parquet").to_pydict() == {"a": [1, None, 3], "b": [1, None, None], "c": [1, 2, 3]}
 
 
+@pytest.mark.parametrize(("source", "rejects"), [("in.tsv", "in.rejects.csv"), ("*.tsv", "parquet.rejects.csv")])
+def test_the_suggestion_has_a_file_for_the_rows_that_it_leaves_out(source, rejects):
+    write("in.tsv", ["id", "n"], ["x", "1"], ["y"])
+    paste(run("profile", source, "--max-rejects", "2", "--suggest").stdout)
+    assert Path(rejects).read_text().endswith(",y\n")
+
+
 def test_several_sources_are_suggested_a_folder():
     write("a.tsv", ["id", "n"], ["x", "1"])
     write("b.tsv", ["id", "n"], ["y", "2"])

@@ -68,7 +68,9 @@ def profile(files: Sequence[str], problems: bool, suggest: bool, as_json: bool, 
     rows = _run(statement.profile(paths.sources(files), flags.sql_options(given)), files, given)
     shown = [row for row in rows if row["has_problem"] or not problems]
     if suggest:
-        command = shlex.join(["tsv-strict", "convert", *paths.with_a_target(files)])
+        *sources, target = paths.with_a_target(files)
+        rejects = ["--rejects", paths.rejects_beside(target)] if given["max_rejects"] else []
+        command = shlex.join(["tsv-strict", "convert", *sources, target, *rejects])
         click.echo(f"{command} {rows[0]['suggested_options'] if rows else ''}".rstrip())
     elif as_json:
         output.show_json(shown, sys.stdout)

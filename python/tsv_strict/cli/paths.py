@@ -47,6 +47,11 @@ def with_a_target(arguments: Sequence[str]) -> list[str]:
     return [f"./{path}" if path.startswith("-") and path != "-" else path for path in [*arguments, last]]
 
 
+def rejects_beside(target: str) -> str:
+    """Outside a target folder, and with an ending that `*.tsv` does not match."""
+    return f"{target.removesuffix('/').removesuffix('.parquet')}.rejects.csv"
+
+
 def is_standard_output(path: str) -> bool:
     try:
         return os.path.samestat(Path(path).stat(), os.fstat(sys.stdout.fileno()))
