@@ -64,3 +64,14 @@ def test_a_pipe_serves_one_query(connection):
     with pytest.raises(duckdb.InvalidInputException, match="one query"):
         connection.execute(query)
     os.close(reading)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes for a name")
+@pytest.mark.parametrize("pattern", ["in/*.tsv", "in/*", "in/caf*.tsv", "*/*.tsv", "**/[a-c]*.tsv"])
+def test_a_glob_does_not_pass_over_a_name_that_is_not_utf8(connection, pattern):
+    Path("in").mkdir()
+    for name in [b"a.tsv", b"caf\xe9.tsv"]:
+        Path("in", os.fsdecode(name)).write_text("n\n1\n")
+    with pytest.raises(duckdb.IOException, match=r"in/caf\\xe9\.tsv is not UTF-8"):
+        connection.execute("FROM read_tsv_strict(?)", [pattern])
+    assert connection.execute("FROM read_tsv_strict('in/a*.tsv')").fetchall() == [(1,)]
