@@ -18,7 +18,7 @@ pub enum Error {
     #[error("{0}")]
     Advised(Message),
     #[error("{context}: {source}")]
-    Io { context: String, source: io::Error },
+    Io { context: Message, source: io::Error },
     #[error("interrupted")]
     Interrupted,
     #[error("tsv_strict failed, which is a bug worth reporting: {0}")]
@@ -33,13 +33,26 @@ impl Error {
     pub fn in_notation(&self, notation: Notation) -> String {
         match self {
             Self::Advised(message) => notation.message(message),
+            Self::Io { context, source } => {
+                let cause = source.get_ref().and_then(|cause| cause.downcast_ref());
+                let cause = cause.map_or_else(|| source.to_string(), |cause| notation.message(cause));
+                format!("{}: {cause}", notation.message(context))
+            }
             other => other.to_string(),
         }
     }
 
     /// For `map_err`: says what was being done to which file.
     pub fn io<'a>(action: &'a str, path: &'a str) -> impl Fn(io::Error) -> Self + 'a {
-        move |source| Self::Io { context: format!("cannot {action} {path}"), source }
+        move |source| Self::Io { context: format!("cannot {action} {path}").into(), source }
+    }
+
+    /// The same for a file in `temp_directory`, which has no name.
+    pub fn scratch(action: &str) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io {
+            context: Message::from(format!("cannot {action} temp_directory")).naming("temp_directory"),
+            source,
+        }
     }
 }
 

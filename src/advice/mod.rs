@@ -87,3 +87,6 @@ impl fmt::Display for Message {
         out.write_str(&Notation::Function.message(self))
     }
 }
+
+/// So that it can pass through an `io::Error`.
+impl std::error::Error for Message {}

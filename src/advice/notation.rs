@@ -3,6 +3,9 @@
 use super::{Advice, Message, flags};
 use crate::value::Value;
 
+/// These are DuckDB's, and no options of `COPY`. The command has a flag for each.
+const SETTINGS: [&str; 2] = ["memory_limit", "temp_directory"];
+
 /// How options are written where the advice will be pasted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Notation {
@@ -48,8 +51,8 @@ impl Notation {
 
     fn name(self, option: &str) -> String {
         match self {
-            Self::Function => option.to_owned(),
-            Self::Copy => option.to_uppercase(),
+            Self::Copy if !SETTINGS.contains(&option) => option.to_uppercase(),
+            Self::Function | Self::Copy => option.to_owned(),
             Self::Flags => flags::name(option),
         }
     }

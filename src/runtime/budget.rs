@@ -90,7 +90,7 @@ impl Reservation {
         fits
     }
 
-    /// Records what the holder has now, even past the limit. It should then ask [`Self::is_overdrawn`].
+    /// Records what the holder has now, even past the limit. It is for the holder to see when it must give some back.
     pub fn resize(&mut self, bytes: usize) {
         // With wrapping, adding the difference also subtracts.
         self.share.used.fetch_add(bytes.wrapping_sub(self.bytes), Relaxed);

@@ -8,7 +8,10 @@ use std::{
 };
 
 use super::disk;
-use crate::error::{Error, Result};
+use crate::{
+    advice::Message,
+    error::{Error, Result},
+};
 
 /// Users' files. DuckDB lends its file system for one callback at a time, so a `Host` is passed down to each
 /// call, and never stored or sent to a worker.
@@ -140,7 +143,8 @@ impl<T: Read + Write + Seek + Send> ScratchFile for T {}
 /// A file with no name, which not even a killed process leaves behind.
 pub fn scratch_in(directory: &str) -> io::Result<Box<dyn ScratchFile>> {
     if directory.is_empty() {
-        return Err(io::Error::new(io::ErrorKind::QuotaExceeded, "it is not set; set it, or raise memory_limit"));
+        let why = Message::from("it is not set; set it, or raise memory_limit").naming("memory_limit");
+        return Err(io::Error::new(io::ErrorKind::QuotaExceeded, why));
     }
     let is_missing = !Path::new(directory).exists();
     let file = loop {

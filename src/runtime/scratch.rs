@@ -135,7 +135,7 @@ mod tests {
             dropped.write_all(&vec![0; piece.len()]).unwrap();
         }
 
-        let error = Error::io("spill to", "temp_directory")(late.write_all(b"x").unwrap_err());
+        let error = Error::scratch("spill to")(late.write_all(b"x").unwrap_err());
         assert!(is_out_of_room(&error) && error.to_string().contains("max_temp_directory_size"));
         drop(dropped);
         late.write_all(&bytes).unwrap();

@@ -69,7 +69,7 @@ impl Spool {
     fn with_file<T>(&self, action: &str, work: impl FnOnce(&mut dyn ScratchFile) -> io::Result<T>) -> Result<T> {
         let mut slot = lock(&self.file);
         let file = slot.take().map_or_else(|| self.resources.scratch_file(), Ok);
-        file.and_then(|file| work(slot.insert(file))).map_err(Error::io(action, "temp_directory"))
+        file.and_then(|file| work(slot.insert(file))).map_err(Error::scratch(action))
     }
 }
 

@@ -44,7 +44,7 @@ impl<'a, 'b> Fetcher<'a, 'b> {
 
     /// Into memory if the budget allows, and else into `temp_directory`.
     pub fn fetch(&mut self, host: &dyn Host, range: Range<u64>, resources: &Resources) -> Result<Fetched> {
-        let spill_failed = Error::io("spill to", "temp_directory");
+        let spill_failed = Error::scratch("spill to");
         let read_failed = Error::io("read", self.name);
         let mut left = usize::try_from(range.end - range.start).unwrap_or(usize::MAX);
         let mut reservation = resources.budget.row_groups.reserve();
@@ -105,7 +105,7 @@ struct LocalCopy {
 impl Fetched {
     /// Fails if a read did.
     pub fn check_reads(&self) -> Result<()> {
-        lock(&self.copy).failure.take().map_or(Ok(()), Err).map_err(Error::io("read back from", "temp_directory"))
+        lock(&self.copy).failure.take().map_or(Ok(()), Err).map_err(Error::scratch("read back from"))
     }
 }
 

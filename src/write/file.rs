@@ -21,6 +21,7 @@ use super::{
     target::{Finished, Target},
 };
 use crate::{
+    advice::Message,
     error::{Error, Result},
     runtime::{Resources, Spool},
     sort::SortKey,
@@ -60,7 +61,7 @@ impl ParquetFile {
     pub fn add_group(&mut self, chunks: impl Iterator<Item = Result<Chunk>>) -> Result<()> {
         let ordinal = i16::try_from(self.footer.groups()).ok().filter(|&ordinal| ordinal < i16::MAX);
         let too_many = "a Parquet file holds at most 32,767 row groups; try a larger row_group_size";
-        let ordinal = ordinal.ok_or_else(|| Error::invalid(too_many))?;
+        let ordinal = ordinal.ok_or_else(|| Message::from(too_many).naming("row_group_size"))?;
         let start = self.position.cast_signed();
         let leaves = self.schema.num_columns();
         let mut columns = Vec::with_capacity(leaves);

@@ -21,6 +21,7 @@ use parquet::file::{
 
 use super::encode::put_varint;
 use crate::{
+    advice::Message,
     error::{Error, Result},
     runtime::{Kept, MIB, Spool},
 };
@@ -104,7 +105,8 @@ impl Footer {
             out.write_all(&part)?;
         }
         let len = i32::try_from(len).map_err(|_| {
-            Error::invalid("the footer would pass 2 GiB, which no reader takes; try a larger row_group_size")
+            Message::from("the footer would pass 2 GiB, which no reader takes; try a larger row_group_size")
+                .naming("row_group_size")
         })?;
         Ok(out.write_all(&[&len.to_le_bytes(), MAGIC].concat())?)
     }

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::is_named_parquet;
 use crate::{
-    error::{Error, Result},
+    advice::Message,
+    error::Result,
     options::{Options, must_be},
     runtime::is_named_compressed,
     wording::literal,
@@ -116,10 +117,10 @@ impl Codec {
             }
             "snappy" => Ok(Self::Snappy),
             "uncompressed" => Ok(Self::Uncompressed),
-            _ => Err(Error::Invalid(format!(
-                "compression is zstd, snappy, gzip or uncompressed, not {}",
-                literal(&name)
-            ))),
+            _ => {
+                let text = format!("is zstd, snappy, gzip or uncompressed, not {}", literal(&name));
+                Err(Message::about("compression", text).into())
+            }
         }
     }
 }

@@ -14,6 +14,7 @@ use super::{
     encode::{Dictionary, Style},
 };
 use crate::{
+    advice::Message,
     error::{Error, Result},
     infer::{Cells, ColumnType, Kinds, Lookup, Rules, Span, Typing, unknown_column},
     runtime::empty_nulls,
@@ -63,7 +64,9 @@ impl Plan {
         let is_nested =
             |key: &usize| matches!(&input_kinds[*key], InputKind::Typed(field) if field.data_type().is_nested());
         if let Some(key) = sort_key.iter().map(|key| key.column).find(is_nested) {
-            return Err(Error::Invalid(format!("sort_key cannot be the nested column {}", shown(&names[key]))));
+            return Err(
+                Message::about("sort_key", format!("cannot be the nested column {}", shown(&names[key]))).into()
+            );
         }
         let styles = styles(&names, &options)?;
         Ok(Self { names, notes, input_kinds, typing, rules, options, sort_key, styles })
@@ -147,7 +150,8 @@ fn styles(names: &[String], options: &WriteOptions) -> Result<Vec<Style>> {
     }
     for column in columns("dictionary", &options.dictionary, &[])? {
         if styles[column].is_blob && options.blob.is_some() {
-            return Err(Error::Invalid(format!("blob and dictionary both name the column {}", shown(&names[column]))));
+            let text = format!("and dictionary both name the column {}", shown(&names[column]));
+            return Err(Message::about("blob", text).naming("dictionary").into());
         }
         styles[column].is_blob = false;
         styles[column].dictionary = Dictionary::Always;

@@ -31,7 +31,7 @@ pub fn publish(host: &dyn Host, files: Vec<Finished>, stale: &[String]) -> Resul
         let left: Vec<&str> = changes.iter().rev().filter_map(|change| change.undo(host).err()).collect();
         if let (Error::Io { context, .. }, [last, others @ ..]) = (&mut error, left.as_slice()) {
             let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-            *context += &format!(", after changing {last}{others}");
+            context.text += &format!(", after changing {last}{others}");
         }
         return Err(error);
     }

@@ -90,7 +90,7 @@ impl Target {
         let path = path.strip_prefix("file://").filter(|local| Path::new(local).is_absolute()).unwrap_or(path);
         let failed = Error::io("create", path);
         let draft = if is_url(path) || host.is_pipe(path).map_err(&failed)? || path == STANDARD_OUTPUT {
-            Draft::Elsewhere(resources.scratch_file().map_err(Error::io("draft in temp_directory", path))?)
+            Draft::Elsewhere(resources.scratch_file().map_err(Error::scratch("draft an object or a stream in"))?)
         } else {
             let destination = host.follow_links(path).map_err(&failed)?;
             let temporary = draft_beside(&destination);

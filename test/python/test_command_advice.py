@@ -98,3 +98,17 @@ def test_some_advice_in_an_error_gives_the_table(content, flags, expected):
         paste(f"tsv-strict {shlex.join(arguments)} {advice}")
         tables.append(parquet.read_table("out.parquet").to_pydict())
     assert expected in tables, error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["o.parquet", "--compression", "rar"], "--compression "),
+        (["o.parquet", "--blob", "id", "--dictionary", "id"], "--blob and --dictionary both"),
+        (["o.parquet", "--row-group-size", "1"], "try a larger --row-group-size"),
+        (["-", "--temp-directory", ""], "in --temp-directory: it is not set; set it, or raise --memory-limit"),
+    ],
+)
+def test_an_error_names_flags(arguments, words):
+    write("in.tsv", ["id"], *[["1"]] * 32_768)
+    assert words in run("convert", "in.tsv", *arguments).stderr

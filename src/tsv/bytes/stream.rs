@@ -39,7 +39,7 @@ pub(super) fn refusal(message: impl Into<Message>) -> io::Error {
 /// For `map_err` on what `decode` or its reader returns.
 pub fn failed_to_read(path: &str) -> impl Fn(io::Error) -> Error {
     move |error| match error.downcast() {
-        Ok(Refusal(message)) => Message { text: format!("{path}: {}", message.text), ..message }.into(),
+        Ok(Refusal(message)) => message.at(path).into(),
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
             Error::Invalid(format!("{path}: the compressed file is truncated ({error})"))
         }

@@ -19,6 +19,7 @@ use parquet::{
 
 use super::{Chunk, Compressor, effort::Content};
 use crate::{
+    advice::Message,
     error::{Error, Result},
     runtime::OrderedTasks,
 };
@@ -169,7 +170,7 @@ impl<'a> Pages<'a> {
 
     fn too_large(&self) -> Error {
         let name = self.descriptor.name();
-        Error::Invalid(format!("a page of column {name} is too large; try a smaller row_group_size"))
+        Message::about("row_group_size", format!("must be smaller, as a page of column {name} is too large")).into()
     }
 
     fn write(&mut self, page: Page, uncompressed_size: usize) -> Result<PageWriteSpec> {
