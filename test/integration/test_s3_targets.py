@@ -64,3 +64,16 @@ def test_partitions_replace_the_earlier_ones_and_are_verified(connection, s3, bu
     assert names == ["README", "k=b/by_k.1.parquet", "k=c%2Fd/by_k.1.parquet"]
     findings = connection.execute("SELECT finding, count FROM tsv_strict_verify('in.tsv', $1)", [f"{bucket}/out"])
     assert findings.fetchall() == [("identical", 2), ("identical", 2)]
+
+
+@pytest.mark.parametrize(("target", "options"), [("in/a.tsv", ""), ("in", ", PARTITION_BY k, OVERWRITE")])
+def test_copy_spares_an_object_that_it_reads(connection, s3, bucket, target, options):
+    source = f"{bucket}/in/a.tsv"
+    s3.pipe_file(source, b"k\tn\na\t1\n")
+
+    with pytest.raises(duckdb.InvalidInputException, match="the input"):
+        connection.execute(
+            f"COPY (FROM read_tsv_strict('{source}')) TO '{bucket}/{target}' (FORMAT tsv_strict_parquet{options})"
+        )
+
+    assert s3.cat_file(source) == b"k\tn\na\t1\n"
