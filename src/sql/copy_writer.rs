@@ -7,14 +7,12 @@ use arrow_array::RecordBatch;
 use super::{api::Rows, copy_plan::CopyPlan, session::Session};
 use crate::{
     error::Result,
-    runtime::{MIB, OrderedTasks, Resources, batch_bytes},
+    runtime::{OrderedTasks, Resources, batch_bytes},
     write::{Incoming, Target, Writer, Written},
 };
 
 /// This is a small part of the work, so a few tasks keep many threads fed.
 const MOST_IN_FLIGHT: usize = 4;
-/// Rows that take more are converted a chunk at a time, so that they are not held twice.
-const MAX_TASK_BYTES: usize = 8 * MIB;
 
 pub struct CopyWriter {
     plan: Arc<CopyPlan>,
@@ -22,14 +20,22 @@ pub struct CopyWriter {
     importing: OrderedTasks<Vec<Imported>>,
     /// What the last rows took, as a guess at the next. DuckDB does not tell their size.
     last_bytes: usize,
+    /// Rows in flight are held twice. Where that would pass the budget, they are converted a chunk at a time.
+    max_bytes_in_flight: usize,
+    max_in_flight: usize,
 }
 
 impl CopyWriter {
     pub fn create(session: &Session<'_>, target: Target, plan: Arc<CopyPlan>, resources: &Resources) -> Result<Self> {
         let writer = Writer::create(&session.host, target, plan.typer.clone(), resources)?;
-        let mut importing = OrderedTasks::new(&resources.workers());
-        importing.set_window(resources.threads.min(MOST_IN_FLIGHT));
-        Ok(Self { plan, writer, importing, last_bytes: usize::MAX })
+        Ok(Self {
+            plan,
+            writer,
+            importing: OrderedTasks::new(&resources.workers()),
+            last_bytes: usize::MAX,
+            max_bytes_in_flight: resources.budget.read_ahead.limit(),
+            max_in_flight: resources.threads.min(MOST_IN_FLIGHT),
+        })
     }
 
     pub fn grow_row_groups(&mut self, rows: usize) {
@@ -46,10 +52,12 @@ impl CopyWriter {
     }
 
     pub fn write_soon(&mut self, session: &Session<'_>, rows: Rows) -> Result<()> {
+        let window = (self.max_bytes_in_flight / self.last_bytes.max(1)).min(self.max_in_flight);
         // A cast needs the context, which stays on this thread.
-        if self.plan.importer.has_casts() || self.last_bytes > MAX_TASK_BYTES {
+        if self.plan.importer.has_casts() || window < 2 {
             return self.write_now(session, &rows);
         }
+        self.importing.set_window(window);
         let plan = self.plan.clone();
         let chunk = plan.importer.lend_chunk(session.context)?;
         self.importing.push(0, move || {

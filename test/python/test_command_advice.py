@@ -53,6 +53,13 @@ def test_the_suggestion_keeps_the_markers_that_were_given():
     assert parquet.read_table("in.parquet").to_pydict() == {"a": [1, None, 3], "b": [1, None, None], "c": [1, 2, 3]}
 
 
+@pytest.mark.parametrize(("source", "rejects"), [("in.tsv", "in.rejects.csv"), ("*.tsv", "parquet.rejects.csv")])
+def test_the_suggestion_has_a_file_for_the_rows_that_it_leaves_out(source, rejects):
+    write("in.tsv", ["id", "n"], ["x", "1"], ["y"])
+    paste(run("profile", source, "--max-rejects", "2", "--suggest").stdout)
+    assert Path(rejects).read_text().endswith(",y\n")
+
+
 def test_several_sources_are_suggested_a_folder():
     write("a.tsv", ["id", "n"], ["x", "1"])
     write("b.tsv", ["id", "n"], ["y", "2"])
@@ -91,3 +98,17 @@ def test_some_advice_in_an_error_gives_the_table(content, flags, expected):
         paste(f"tsv-strict {shlex.join(arguments)} {advice}")
         tables.append(parquet.read_table("out.parquet").to_pydict())
     assert expected in tables, error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["o.parquet", "--compression", "rar"], "--compression "),
+        (["o.parquet", "--blob", "id", "--dictionary", "id"], "--blob and --dictionary both"),
+        (["o.parquet", "--row-group-size", "1"], "try a larger --row-group-size"),
+        (["-", "--temp-directory", ""], "in --temp-directory: it is not set; set it, or raise --memory-limit"),
+    ],
+)
+def test_an_error_names_flags(arguments, words):
+    write("in.tsv", ["id"], *[["1"]] * 32_768)
+    assert words in run("convert", "in.tsv", *arguments).stderr

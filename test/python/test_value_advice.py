@@ -55,6 +55,7 @@ SAFE = {
 DOUBTFUL = {
     "decimal comma or pairs": (["10,5", "8,8"], [[10.5, 8.8]]),
     "comma with two readings": (["1,234", "2"], [[1.234, 2], [1234, 2]]),
+    "a point among decimal commas": (["1.500", "2,25"], [[1500, 2.25]]),
     "leading zeros": (["007", "12"], []),
     "ids": (["3E10", "12"], []),
     "not detected": (["1", "ND"], [[1, None]]),
@@ -80,6 +81,24 @@ def test_the_advice_in_a_reason(connection, name):
     assert profile(connection, "suggested_options")[0] == (pieces[0] if name in SAFE else "")
 
 
+@pytest.mark.parametrize(
+    ("given", "cells", "columns"),
+    [
+        ({"decimal_separator": ","}, ["1.500", "12.000"], [[1500, 12000], [1.5, 12]]),
+        ({"decimal_separator": ",", "thousands": "."}, ["1.500", "1.5"], [[1.5, 1.5]]),
+        ({"thousands": ","}, ["1,234", "1,05"], [[1.234, 1.05]]),
+    ],
+)
+def test_advice_that_depends_on_what_a_mark_means_is_never_safe(connection, given, cells, columns):
+    def beside(piece):
+        return ", ".join(f"{name} := '{mark}'" for name, mark in given.items() if f"{name} :=" not in piece)
+
+    write_column(cells)
+    pieces = ADVICE.findall(profile(connection, "reason", beside(""))[-1])
+    assert [column(connection, piece, beside(piece)) for piece in pieces] == columns
+    assert profile(connection, "suggested_options", beside(""))[0] == beside("")
+
+
 def test_a_marker_that_is_added_is_for_its_column_alone(connection):
     Path("t.tsv").write_text("strand\tn\n-\t1\nNA\t-\n+\tNA\n")
     [suggested, _] = profile(connection, "suggested_options", "nullstr := 'NA'")
@@ -96,7 +115,8 @@ MISFITS = [
     ("INTEGER", "0.5", [0.5, "0.5"]),
     ("INTEGER", "5000000001", [5000000001, "5000000001"]),
     ("INTEGER", "1,234", [1234, "1,234"]),
-    ("DECIMAL(9,2)", "1.005", [Decimal("1.005"), "1.005"]),
+    ("INTEGER", "1.500", [1.5, 1500, "1.500"]),
+    ("DECIMAL(9,2)", "1.005", [Decimal("1.005"), 1005, "1.005"]),
     ("DOUBLE", "6.1e-512", ["6.1e-512"]),
     ("DOUBLE", "5.6 p", ["5.6 p"]),
     ("DATE", "31/01/2020", [date(2020, 1, 31), "31/01/2020"]),
@@ -111,6 +131,39 @@ def test_the_advice_for_a_misfit(connection, pin, cell, values):
     given = f"types := {{'it''s': '{pin}'}}"
     pieces = advice_in_error(connection, given)
     assert [column(connection, piece, "" if "types :=" in piece else given)[0] for piece in pieces] == values
+
+
+LONG = "1700000000.123456789"
+
+
+@pytest.mark.parametrize(
+    ("first", "columns"),
+    [
+        ("1.5", [[Decimal("1.5"), Decimal(LONG)], [1.5, float(LONG)], ["1.5", LONG]]),
+        ("Inf", [[inf, float(LONG)], ["Inf", LONG]]),
+    ],
+)
+@pytest.mark.parametrize("rows_between", [0, 100_000])
+def test_the_advice_for_a_misfit_allows_for_the_rest_of_the_column(connection, first, columns, rows_between):
+    write_column([first, *["2000000000"] * rows_between, LONG])
+    given = "types := {'it''s': 'INTEGER'}"
+    [(listed,), _] = connection.execute(f"SELECT message FROM {call('tsv_strict_check', given)}").fetchall()
+    pieces = advice_in_error(connection, given)
+    assert ADVICE.findall(listed) == pieces
+    assert "to round long decimals, try types := {'it''s': 'DOUBLE'}" in listed
+    assert [column(connection, piece)[:: rows_between + 1] for piece in pieces] == columns
+
+
+def test_copy_cannot_see_later_rows_and_so_advises_a_type_that_rounds_none(connection):
+    with pytest.raises(duckdb.InvalidInputException, match=r"number, try TYPES \{'v': 'DECIMAL\(11,1\)'\}; to round"):
+        connection.execute("COPY (SELECT '1.5' v) TO 'v.parquet' (FORMAT tsv_strict_parquet, TYPES {v: 'INTEGER'})")
+
+
+@pytest.mark.parametrize(("cell", "values"), [("NaN", ["NaN", None]), ("Inf", [inf])])
+def test_the_advice_for_what_only_a_pin_makes_a_double_under_a_schema(connection, cell, values):
+    write_column([cell])
+    given = "schema_of := {'key': 'VARCHAR', 'it''s': 'DOUBLE'}"
+    assert [column(connection, given, piece)[0] for piece in advice_in_error(connection, given)] == values
 
 
 def test_the_advice_for_a_misfit_in_copy_is_in_its_notation(connection):

@@ -3,6 +3,7 @@
 mod checks;
 mod columns;
 mod files;
+mod headings;
 mod join;
 mod remembered;
 mod schema;
@@ -21,7 +22,8 @@ use super::{
     ReadOptions,
     bytes::source::Source,
     expand,
-    fault::changed,
+    fault::{RefusedNumbers, changed},
+    repair::Call,
     survey::{Survey, kept::KeptText},
 };
 use crate::{
@@ -39,6 +41,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     pub options: Arc<ReadOptions>,
     pub(super) files: Vec<File>,
+    pub(super) refused_numbers: RefusedNumbers,
     rules: Rules,
     /// On the table as a whole. Each file's survey has its own.
     notes: Vec<Note>,
@@ -91,17 +94,18 @@ impl Table {
     /// Reads all of each file that `patterns` name.
     pub fn survey(host: &dyn Host, patterns: &[String], options: ReadOptions, resources: &Resources) -> Result<Self> {
         let options = Arc::new(schema::resolved(host, options)?);
-        let mut join = Join::new(host, options.clone());
-        files::survey_each(host, expand(host, patterns)?, &options, resources, |source, verdict| {
-            join.add(source, verdict)
-        })?;
+        let paths = expand(host, patterns)?;
+        let mut join = Join::new(Call { host, paths: &paths, options: &options, resources });
+        files::survey_each(host, &paths, &options, resources, |source, verdict| join.add(source, verdict))?;
         checks::check_layouts(&join)?;
+        checks::check_headings(&mut join)?;
         let columns::Described { columns, rules, notes } = columns::describe(&mut join)?;
         checks::check_bad_rows(&join)?;
         Ok(Self {
             columns,
-            options,
+            options: join.options,
             files: join.files,
+            refused_numbers: join.summary.faults.refused_numbers,
             rules,
             notes,
             patterns: patterns.to_vec(),
@@ -125,6 +129,11 @@ impl Table {
 
     pub fn names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.clone()).collect()
+    }
+
+    /// The first file's header, before any option or rule has changed its names.
+    pub fn written_header(&self) -> &[String] {
+        self.files.first().map_or(&[], |file| &file.survey.layout.header)
     }
 
     /// What the options say about a column.
