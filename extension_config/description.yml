@@ -3,7 +3,7 @@
 extension:
   name: tsv_strict
   description: Turns TSV into Parquet and types each column from every cell
-  version: 0.2.0
+  version: 0.2.1
   language: Rust
   build: cargo
   license: MIT

@@ -159,7 +159,7 @@ def test_a_second_call_sees_changed_files(client, out):
         (["a.tsv", "renamed.tsv"], {"schema_of": {"x": "INTEGER", "y": "INTEGER"}}, "'z' is not in the schema"),
         (["a.tsv", "renamed.tsv"], {"union_by_name": True, "types": {"q": "DATE"}}, "'q'"),
         (["a.tsv", "x=1/b.tsv"], {"union_by_name": True, "hive_partitioning": True}, "rename the column"),
-        (["a.tsv", "renamed.tsv"], {"union_by_name": True, "names": ["k", "p"]}, "would both be 'p'"),
+        (["a.tsv", "swapped.tsv"], {"union_by_name": True, "names": ["k", "p"]}, "names goes by position"),
         (["a.tsv"], {"partition_by": "x"}, "tsv_strict.convert"),
         (["a.tsv", "absent/*.tsv"], {}, "absent"),
         (["a.tsv"], {"no_such_option": 1}, "no_such_option"),
@@ -169,7 +169,7 @@ def test_a_second_call_sees_changed_files(client, out):
 )
 def test_a_refusal_comes_before_any_part(client, out, sources, options, words):
     write(a="x\ty\n1\t2\n", renamed="x\tz\n1\t2\n", ragged="x\ty\n1\t2\n1\t2\t3\n", **{"x=1/b": "z\ty\n1\t2\n"})
-    write(marked="x\ty\n(none)\t3\nq\t5\n", footer="x\ty\np\t1\n(1 row)\n")
+    write(marked="x\ty\n(none)\t3\nq\t5\n", footer="x\ty\np\t1\n(1 row)\n", swapped="y\tx\n1\t2\n")
     with pytest.raises(duckdb.Error, match=words):
         convert(client, sources, out, **options)
     assert list(out.iterdir()) == []

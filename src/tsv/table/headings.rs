@@ -5,6 +5,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    fmt,
     hash::Hash,
 };
 
@@ -52,6 +53,8 @@ struct Seen<'a> {
     exactly_repeated: HashSet<String>,
     /// What each of the table's names was made from.
     sources: HashMap<String, (String, Heading<'a>)>,
+    /// The other way round.
+    names: HashMap<String, (String, Heading<'a>)>,
     /// By the table's name and the name before `rename`, which may join columns of any spelling.
     spellings: HashMap<(String, String), ((String, Landmark), Heading<'a>)>,
 }
@@ -65,9 +68,17 @@ impl<'a> Seen<'a> {
             let Heading { written, renamed, name, .. } = heading;
             let name = name.to_lowercase();
             let source = if renamed.is_empty() { name.clone() } else { renamed.to_lowercase() };
-            if let Some(other) = disagreeing(&mut self.sources, name.clone(), source, heading) {
-                let is_given = heading.column.min(other.column) < options.names.len();
-                return Some(clash(if is_given { by_position() } else { repeated_name() }, other, heading));
+            let is_repeated = self.loosely_repeated.contains(&loose_spelling(written));
+            if !(renamed.is_empty() || is_repeated || options.names.is_empty())
+                && let Some(other) = disagreeing(&mut self.names, source.clone(), name.clone(), heading)
+            {
+                return Some(split_by_position(other, heading));
+            }
+            // A given name stands for whatever the headers have in its place.
+            if heading.column >= options.names.len()
+                && let Some(other) = disagreeing(&mut self.sources, name.clone(), source, heading)
+            {
+                return Some(clash(repeated_name(), other, heading));
             }
             let is_twin = self.exactly_repeated.contains(written);
             landmark = if is_twin { (landmark.0, landmark.1 + 1) } else { (name.clone(), 0) };
@@ -120,8 +131,10 @@ fn disagreeing<'a, K: Eq + Hash, V: Clone + Eq>(
     (*first_value != value).then_some(*first)
 }
 
-fn by_position() -> Message {
-    Message::about("names", "goes by position, so headers that differ need rename in its place").naming("rename")
+fn split_by_position(first: Heading<'_>, second: Heading<'_>) -> Message {
+    let [one, other] = [first, second].map(|heading| format!("{heading} would be {}", shown(heading.name)));
+    let text = format!("goes by position, so columns that move need rename in its place: {one}, and {other}");
+    Message::about("names", text).naming("rename")
 }
 
 fn dropped_signs() -> Message {
@@ -134,9 +147,12 @@ fn repeated_name() -> Message {
 }
 
 fn clash(mut cause: Message, first: Heading<'_>, second: Heading<'_>) -> Message {
-    let [one, other] = [first, second].map(|Heading { file, column, written, .. }| {
-        format!("{} (column {} of {})", shown(written), column + 1, file.source.path)
-    });
-    cause.text += &format!(": {one} and {other} would both be {}", shown(first.name));
+    cause.text += &format!(": {first} and {second} would both be {}", shown(first.name));
     cause
+}
+
+impl fmt::Display for Heading<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} (column {} of {})", shown(self.written), self.column + 1, self.file.source.path)
+    }
 }
