@@ -6,6 +6,7 @@ A run that fails, or passes 8 GB or two minutes, counts as infinitely slow.
 import argparse
 import json
 import math
+import mmap
 import os
 import signal
 import statistics
@@ -29,11 +30,26 @@ SECONDS_CAP = 120
 CLEARLY_SLOWER = 1.25
 # Long runs vary little, so an engine is not run again once it has had this many seconds.
 ENOUGH_SECONDS = 4
+WARM_BYTES = 1 << 30
 # The peers have no such jobs, so ours stands beside their nearest.
 PEERS_JOB = {"direct": "convert", "profile": "load"}
 
 
+def warm_memory() -> None:
+    """A virtual machine gives idle memory back to its host, and is slow to get it again, most of all as huge pages.
+
+    pyarrow reads into those, and would take twice as long after a pause. Memory that was just freed is quick.
+    """
+    with mmap.mmap(-1, WARM_BYTES, flags=mmap.MAP_PRIVATE) as memory:
+        if sys.platform == "linux":
+            memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[:: mmap.PAGESIZE] = bytes(WARM_BYTES // mmap.PAGESIZE)
+
+
 def run_once(task: Task) -> Figures:
+    # Apart, since a process hands its peak of memory down to those that it starts.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(warm_memory).result()
     command = [sys.executable, str(ROOT / "bench/engines.py"), json.dumps(asdict(task))]
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=folder)
