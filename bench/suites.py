@@ -101,6 +101,7 @@ def memory() -> list[Case]:
     return [
         *limited("variants, 1 GB, COPY", variants, "convert", ""),
         replace(many_threads, settings={"threads": 64}),
+        replace(many_threads, column="256MB", settings={"threads": 64, "memory_limit": "256MB"}),
         *limited("the same into 25 sorted partitions", variants, partition, "256MB"),
         *limited("50,000 columns, 600 MB", digits, "direct", "", "100MB"),
         *limited("the same, sorted", digits, sort, "", "100MB"),

@@ -42,6 +42,11 @@ impl Budget {
         }
     }
 
+    /// The allocator keeps about 8 MiB for each thread. Together they get half of the limit, but a few are always allowed.
+    pub fn threads_within(memory_limit: usize) -> usize {
+        (memory_limit / (16 * MIB)).max(4)
+    }
+
     /// What a row group or a sorted run of so many columns gets under any limit. With less, its arrays would be so
     /// short that they cost more memory than they save.
     pub fn least_for(columns: usize) -> usize {
@@ -118,6 +123,11 @@ impl Drop for Reservation {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_low_limit_allows_fewer_threads() {
+        assert_eq!([0, 256 * MIB, 1024 * MIB].map(Budget::threads_within), [4, 16, 64]);
+    }
 
     #[test]
     fn holders_draw_on_one_limit_and_give_back_what_they_drew() {

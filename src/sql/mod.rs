@@ -1,5 +1,6 @@
 //! The only code that names DuckDB: a file for each SQL function, what they share, and under them its C API.
 
+mod allocator;
 mod api;
 mod check;
 mod common_type;
@@ -36,6 +37,7 @@ use crate::error::Result;
 /// Only DuckDB may call it.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn tsv_strict_init_c_api_v2(input: &ExtensionInput) {
+    allocator::configure();
     // SAFETY: as the caller promises.
     unsafe { api::load(input, register) }
 }

@@ -13,10 +13,10 @@ use std::{
     },
 };
 
-use super::unwritten_target::UnwrittenTarget;
+use super::{allocator::ReleaseOnDrop, unwritten_target::UnwrittenTarget};
 use crate::{
     infer::ColumnType,
-    runtime::{Resources, lock},
+    runtime::{Budget, Resources, lock},
     tsv::{Column, Table},
 };
 
@@ -38,6 +38,7 @@ pub struct Statement {
     has_run: AtomicBool,
     resources: Mutex<Option<(Limits, Resources)>>,
     readers: Mutex<Vec<Weak<Reader>>>,
+    _memory: ReleaseOnDrop,
 }
 
 impl Statement {
@@ -58,7 +59,8 @@ impl Statement {
         let mut slot = lock(&self.resources);
         slot.take_if(|(made_from, _)| *made_from != limits);
         let (_, resources) = slot.get_or_insert_with(|| {
-            let mut resources = Resources::new(limits.threads, limits.memory, limits.temp_directory.clone());
+            let threads = Budget::threads_within(limits.memory).min(limits.threads);
+            let mut resources = Resources::new(threads, limits.memory, limits.temp_directory.clone());
             resources.max_scratch_bytes = limits.temp_bytes;
             (limits, resources)
         });
