@@ -146,17 +146,21 @@ impl Queue {
         !IS_IN_TASK.get() && lock(&self.0.started).as_ref().is_some_and(|started| started.len() >= THREADS_FOR_A_FEEDER)
     }
 
-    /// Runs `task` here if it has not started, and otherwise any other task until it is done.
+    /// Runs `task` here if it has not started, and otherwise any other task until it is done. A feeder just waits.
     ///
     /// A task that waits takes on no other's work. That work could wait in its turn, and so pile up without bound on
     /// one stack, each with its memory.
     pub fn wait<T>(&self, task: Task<T>) -> Result<T> {
-        let only_feeds = self.only_feeds();
-        if !(only_feeds && task.is_offered) {
-            task.run_here();
+        if task.is_offered && self.only_feeds() {
+            select_biased! {
+                recv(task.result) -> result => return result.unwrap_or(Err(Error::Interrupted)),
+                // Another thread has dropped the pool.
+                recv(self.0.ended) -> _ => {}
+            }
         }
+        task.run_here();
         let no_work = crossbeam_channel::never();
-        let offered = if only_feeds || IS_IN_TASK.get() { &no_work } else { &self.0.offered };
+        let offered = if IS_IN_TASK.get() { &no_work } else { &self.0.offered };
         loop {
             select_biased! {
                 recv(task.result) -> result => return result.unwrap_or(Err(Error::Interrupted)),

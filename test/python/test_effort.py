@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import polars
 import pytest
+from pyarrow import parquet
 
 WORD = "substr(md5((hash(i, {}) % 3000)::VARCHAR), 1, 6)"
 COLUMNS = {
@@ -38,6 +40,15 @@ def test_a_file_is_about_as_small_as_at_level_9_and_the_same_on_any_threads(conn
 def test_a_table_of_mixed_columns_is_about_as_small_as_at_level_9(connection):
     columns = ", ".join(COLUMNS[name] for name in ("phrases", "ids", "decimals", "few integers"))
     assert len(written(connection, columns)) <= 1.03 * len(written(connection, columns, ", COMPRESSION_LEVEL 9"))
+
+
+def test_pages_that_our_own_search_compressed_read_the_same_elsewhere(connection):
+    columns = f"{COLUMNS['phrases']} AS phrase, {COLUMNS['prices']} AS price, {COLUMNS['decimals']}"
+    written(connection, columns)
+    expected = connection.sql(f"SELECT {columns} AS c FROM range(100000) AS t(i)").fetchall()
+    assert connection.sql("FROM 't.parquet'").fetchall() == expected
+    assert [tuple(row.values()) for row in parquet.read_table("t.parquet").to_pylist()] == expected
+    assert polars.read_parquet("t.parquet").rows() == expected
 
 
 def test_row_numbers_take_about_a_byte_each(connection):

@@ -6,6 +6,7 @@ use std::{
 };
 
 use parquet::basic::{Compression, GzipLevel, ZstdLevel};
+use zstd::zstd_safe::{CParameter, Strategy};
 
 use super::{
     effort::{self, Content, Effort},
@@ -81,11 +82,24 @@ enum Context {
 
 impl Context {
     fn new(effort: Effort) -> Result<Self> {
-        if let Effort::Anchored(anchors) = effort {
-            return Ok(Self::Anchored(SequenceCoder::new()?, anchors));
-        }
+        use CParameter::{ChainLog, CompressionLevel, HashLog, MinMatch, SearchLog, TargetLength, WindowLog};
+
+        let search = |strategy, hash_log, min_match| {
+            vec![CompressionLevel(3), CParameter::Strategy(strategy), HashLog(hash_log), MinMatch(min_match)]
+        };
+        let parameters = match effort {
+            Effort::Anchored(anchors) => return Ok(Self::Anchored(SequenceCoder::new()?, anchors)),
+            Effort::Level(level) => vec![CompressionLevel(level)],
+            Effort::Quick => search(Strategy::ZSTD_fast, 13, 7),
+            Effort::Medium => [search(Strategy::ZSTD_dfast, 18, 6), vec![ChainLog(18), WindowLog(22)]].concat(),
+            Effort::Lazy => [search(Strategy::ZSTD_lazy, 18, 6), vec![SearchLog(3), WindowLog(22)]].concat(),
+            Effort::Thorough => [search(Strategy::ZSTD_lazy2, 20, 5), vec![SearchLog(4), WindowLog(22)]].concat(),
+            Effort::ShortMatches => {
+                [search(Strategy::ZSTD_btopt, 10, 3), vec![WindowLog(12), TargetLength(2)]].concat()
+            }
+        };
         let mut context = zstd::bulk::Compressor::default();
-        effort.parameters().into_iter().try_for_each(|parameter| context.set_parameter(parameter))?;
+        parameters.into_iter().try_for_each(|parameter| context.set_parameter(parameter))?;
         Ok(Self::Zstd(context))
     }
 

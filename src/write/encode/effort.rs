@@ -4,8 +4,6 @@
 //! search for matches, and some come out larger. The choice rests on the data alone, so it is the same on any
 //! machine and any number of threads.
 
-use zstd::zstd_safe::{CParameter, Strategy};
-
 use super::{
     entropy::bits_a_byte,
     matches::{Anchors, MAX_PAGE_BYTES},
@@ -16,13 +14,15 @@ use crate::error::Result;
 const SAMPLE_BYTES: usize = 16 << 10;
 /// A smaller page is not worth a trial, and gives our own search too little to go on.
 const SMALL_PAGE_BYTES: usize = 4 * SAMPLE_BYTES;
+
 /// The efforts to try in turn, each with the most that it may give for 1,000 bytes of level 9 on the sample.
-/// `Quick` remembers little, so the whole page goes worse for it than the sample, and it yields to a clear win.
 type Trial = &'static [(Effort, usize)];
+
+const WORDS: Effort = Effort::Anchored(Anchors::Words);
+/// `Quick` remembers little, so the whole page goes worse for it than the sample. A clear win for `WORDS` comes first.
 const TEXT: Trial = &[(WORDS, 940), (Effort::Quick, 1005), (WORDS, 1055), (Effort::Lazy, 1025)];
 const DOMINANT_TEXT: Trial = &[(WORDS, 940), (Effort::Quick, 1005), (WORDS, 1010), (Effort::Lazy, 1025)];
 const INTEGERS: Trial = &[(Effort::Quick, 1005), (Effort::Medium, 1050), (Effort::Lazy, 1025)];
-const WORDS: Effort = Effort::Anchored(Anchors::Words);
 
 /// What a page mostly holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub enum Effort {
     Quick,
     /// Our own search, which looks only where words or numbers start. A fifth of level 9's time.
     Anchored(Anchors),
-    /// Level 4 without its shortest matches, which cost more than they save in words. A third of level 9's time.
+    /// Level 4 without its shortest matches, which cost more than they save. A third of level 9's time.
     Medium,
     /// Weighs several matches at each place. Three fifths of level 9's time.
     Lazy,
@@ -54,24 +54,6 @@ pub enum Effort {
     Thorough,
     /// Finds near matches of three bytes, which no level under 16 looks for. About level 9's time.
     ShortMatches,
-}
-
-impl Effort {
-    pub fn parameters(self) -> Vec<CParameter> {
-        use CParameter::{ChainLog, CompressionLevel, HashLog, MinMatch, SearchLog, TargetLength, WindowLog};
-        let search = |strategy, hash_log, min_match| {
-            vec![CompressionLevel(3), CParameter::Strategy(strategy), HashLog(hash_log), MinMatch(min_match)]
-        };
-        match self {
-            Self::Anchored(_) => Vec::new(),
-            Self::Level(level) => vec![CompressionLevel(level)],
-            Self::Quick => search(Strategy::ZSTD_fast, 13, 7),
-            Self::Medium => [search(Strategy::ZSTD_dfast, 18, 6), vec![ChainLog(18), WindowLog(22)]].concat(),
-            Self::Lazy => [search(Strategy::ZSTD_lazy, 18, 6), vec![SearchLog(3), WindowLog(22)]].concat(),
-            Self::Thorough => [search(Strategy::ZSTD_lazy2, 20, 5), vec![SearchLog(4), WindowLog(22)]].concat(),
-            Self::ShortMatches => [search(Strategy::ZSTD_btopt, 10, 3), vec![WindowLog(12), TargetLength(2)]].concat(),
-        }
-    }
 }
 
 /// Compresses `page` with `zstd`, at the effort that it repays.

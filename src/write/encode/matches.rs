@@ -7,8 +7,8 @@
 //! ```text
 //! page      red fox jumps, red fox runs
 //! anchors   ^   ^   ^      ^   ^   ^
-//! look up                  0   4          the last anchor that began with the same bytes
-//! measure                "red fox " is as it was 15 bytes earlier
+//! look up                  0   4         the last anchor that began with the same bytes
+//! measure                  "red fox " is as it was 15 bytes earlier
 //! choose    15 bytes as they are, a copy of 8, then "runs"; the match at "fox" adds nothing
 //! ```
 //!
