@@ -42,9 +42,9 @@ impl Budget {
         }
     }
 
-    /// The allocator keeps about 8 MiB for each thread. Together they get half of the limit, but a few are always allowed.
+    /// The allocator keeps about 8 MiB for each thread. Together they get a quarter of the limit, but four are allowed.
     pub fn threads_within(memory_limit: usize) -> usize {
-        (memory_limit / (16 * MIB)).max(4)
+        (memory_limit / (32 * MIB)).max(4)
     }
 
     /// What a row group or a sorted run of so many columns gets under any limit. With less, its arrays would be so
@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn a_low_limit_allows_fewer_threads() {
-        assert_eq!([0, 256 * MIB, 1024 * MIB].map(Budget::threads_within), [4, 16, 64]);
+        assert_eq!([0, 256 * MIB, 1024 * MIB].map(Budget::threads_within), [4, 8, 32]);
     }
 
     #[test]

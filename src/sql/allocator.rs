@@ -16,13 +16,18 @@ pub fn configure() {
     mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, RESERVE_KIB);
 }
 
-/// Gives freed memory back to the system. mimalloc would wait for a later allocation, which an idle process never makes.
+/// Gives freed memory back to the system. mimalloc would wait for a later allocation, which an idle thread never makes.
+/// What another thread has set aside for itself stays, so each calls this when its work ends.
+pub fn release() {
+    #[cfg(target_os = "linux")]
+    mimalloc::collect(true);
+}
+
 #[derive(Default)]
 pub struct ReleaseOnDrop;
 
 impl Drop for ReleaseOnDrop {
     fn drop(&mut self) {
-        #[cfg(target_os = "linux")]
-        mimalloc::collect(true);
+        release();
     }
 }

@@ -11,6 +11,7 @@ use std::{
 use arrow_array::RecordBatch;
 
 use super::{
+    allocator::ReleaseOnDrop,
     api::{Chunk, Context, Extension, LogicalType, Output, Signature, TableFunction, TypeId},
     options, pins,
     scan_ranges::ScanRanges,
@@ -87,6 +88,7 @@ struct Local {
     range_index: Option<usize>,
     /// Rows left over from the last chunk.
     rest: Option<(RecordBatch, Range<usize>)>,
+    _memory: ReleaseOnDrop,
 }
 
 impl TableFunction for Read {
@@ -151,7 +153,7 @@ impl TableFunction for Read {
     fn start_thread(&self, shared: &Shared) -> Local {
         shared.active_threads.fetch_add(1, Relaxed);
         let scan = Scan::new(&self.reader.table, &shared.projections, &shared.resources, shared.resources.workers());
-        Local { scan, sorted: None, range_index: None, rest: None }
+        Local { scan, sorted: None, range_index: None, rest: None, _memory: ReleaseOnDrop }
     }
 
     fn fill(&self, context: &Context, shared: &Shared, local: &mut Local, chunk: &Chunk) -> Result<()> {

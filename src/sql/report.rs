@@ -10,6 +10,7 @@ use std::{
 };
 
 use super::{
+    allocator,
     api::{Chunk, Context, Extension, LogicalType, Output, Signature, TableFunction},
     options,
     session::{self, Session},
@@ -140,6 +141,9 @@ impl<R: Report> TableFunction for ReportCall<R> {
                 }
                 None => *source = None,
             }
+        }
+        if source.is_none() {
+            allocator::release();
         }
         for column in 0..R::COLUMNS.len() {
             chunk.vector(column)?.set_values(context, rows.iter().map(|row| &row[column]))?;

@@ -1,7 +1,7 @@
 //! Takes column chunks from any thread and in any order, and writes each as soon as all before it are written.
 //!
 //! The thread that brings a chunk does the writing, unless another is at it. So the file grows while the rest of a row
-//! group is still being encoded, and the thread that gathers rows does none of this work.
+//! group is still being encoded.
 
 use std::{collections::BTreeMap, sync::Mutex};
 

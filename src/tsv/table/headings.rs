@@ -53,8 +53,8 @@ struct Seen<'a> {
     exactly_repeated: HashSet<String>,
     /// What each of the table's names was made from.
     sources: HashMap<String, (String, Heading<'a>)>,
-    /// The other way round.
-    names: HashMap<String, (String, Heading<'a>)>,
+    /// The other way round, for each time that a header has a name.
+    names: HashMap<(String, usize), (String, Heading<'a>)>,
     /// By the table's name and the name before `rename`, which may join columns of any spelling.
     spellings: HashMap<(String, String), ((String, Landmark), Heading<'a>)>,
 }
@@ -64,13 +64,14 @@ impl<'a> Seen<'a> {
     fn add(&mut self, file: &'a File) -> Option<Message> {
         let options = &file.survey.checker.options;
         let mut landmark = Landmark::default();
+        let mut occurrences = HashMap::new();
         for heading in headings(file) {
             let Heading { written, renamed, name, .. } = heading;
             let name = name.to_lowercase();
             let source = if renamed.is_empty() { name.clone() } else { renamed.to_lowercase() };
-            let is_repeated = self.loosely_repeated.contains(&loose_spelling(written));
-            if !(renamed.is_empty() || is_repeated || options.names.is_empty())
-                && let Some(other) = disagreeing(&mut self.names, source.clone(), name.clone(), heading)
+            let occurrence = *occurrences.entry(source.clone()).and_modify(|count| *count += 1).or_insert(0);
+            if !(renamed.is_empty() || options.names.is_empty())
+                && let Some(other) = disagreeing(&mut self.names, (source.clone(), occurrence), name.clone(), heading)
             {
                 return Some(split_by_position(other, heading));
             }

@@ -57,14 +57,14 @@ pub fn choose<T: Value>(
     if !T::MAY_HAVE_DICTIONARY || values.is_empty() || wish == Dictionary::Never {
         return None;
     }
-    let repeats = repeats_in_sample(values).unwrap_or(SAMPLE);
+    let repeats = repeats_in_sample(values);
     // If each of `n` values is there twice, a sample of `s` holds about `s * s / (2 * n)` pairs.
-    if !is_forced && repeats < SAMPLE.min(SAMPLE * SAMPLE / (2 * values.len())) {
+    if !is_forced && repeats.is_some_and(|repeats| repeats < SAMPLE * SAMPLE / (2 * values.len())) {
         return None;
     }
     let dense = T::dense_dictionary(values);
     let is_in_order = dense.is_some();
-    let (distinct, ids) = dense.unwrap_or_else(|| build(values, repeats > SAMPLE / 2));
+    let (distinct, ids) = dense.unwrap_or_else(|| build(values, repeats.is_none_or(|repeats| repeats > SAMPLE / 2)));
     let runs = 1 + ids.iter().zip(&ids[1..]).filter(|(last, next)| last != next).count();
     let share = distinct.len() as f64 / ids.len() as f64;
     // Where each value comes in one short run, the compressor finds the repeats, and ids would only add to that.
@@ -93,7 +93,7 @@ fn id_bits(ids: &[u32], distinct: usize, runs: usize) -> f64 {
     (1.15 * bits_a_symbol(&counts) + 0.2).min(64.0 * (runs - 1) as f64 / ids.len() as f64)
 }
 
-/// How many values of a sample came before in it. `None` where the values are too few to be worth a sample.
+/// How many values in a sample repeat an earlier one. `None` where the values are too few to be worth a sample.
 fn repeats_in_sample<T: Value>(values: &[T]) -> Option<usize> {
     let stride = values.len() / SAMPLE_RUNS;
     if values.len() < 4 * SAMPLE {

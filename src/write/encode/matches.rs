@@ -266,7 +266,6 @@ fn in_words(tools: impl Tools, chunk: &Chunk) -> u64 {
 
 /// A slot, and a tag that tells most other keys of that slot apart.
 #[inline(always)]
-#[expect(clippy::cast_possible_truncation, reason = "takes the parts of a hash")]
 fn hash(key: u64, multiplier: u64, last_slot: usize) -> (usize, u32) {
     let mixed = key.wrapping_mul(multiplier);
     ((mixed >> 45) as usize & last_slot, ((mixed >> 36) as u32) << POSITION_BITS)
