@@ -21,7 +21,8 @@ type Trial = &'static [(Effort, usize)];
 const WORDS: Effort = Effort::Anchored(Anchors::Words);
 /// `Quick` remembers little, so the whole page goes worse for it than the sample. A clear win for `WORDS` comes first.
 const TEXT: Trial = &[(WORDS, 940), (Effort::Quick, 1005), (WORDS, 1055), (Effort::Lazy, 1025)];
-const DOMINANT_TEXT: Trial = &[(WORDS, 940), (Effort::Quick, 1005), (WORDS, 1010), (Effort::Lazy, 1025)];
+/// `WORDS` can lose 6% on a page by missing pairs of words, which a sample is too short to repeat.
+const DOMINANT_TEXT: Trial = &[(WORDS, 940), (Effort::Quick, 1005), (Effort::Lazy, 1025)];
 const INTEGERS: Trial = &[(Effort::Quick, 1005), (Effort::Medium, 1050), (Effort::Lazy, 1025)];
 
 /// What a page mostly holds.
